@@ -1,0 +1,44 @@
+"""The fixtures of `tests/` and `gpu_tests/`."""
+
+import os
+from importlib import import_module
+
+import numpy as np
+import pytest
+
+from concordant._backend import blocks, placement
+from tests.backends import CPU, CUDA, Backend
+
+os.environ.setdefault("MPLBACKEND", "Agg")
+
+
+def pytest_generate_tests(metafunc):
+    if "backend" in metafunc.fixturenames:
+        own = any("backend" in m.args[0] for m in metafunc.definition.iter_markers("parametrize"))
+        on_gpu = metafunc.definition.nodeid.startswith("gpu_tests")
+        if not own:
+            metafunc.parametrize("backend", CUDA if on_gpu else CPU, indirect=True)
+
+
+@pytest.fixture
+def backend(request, monkeypatch):
+    backend = Backend(request.param)
+    # The CPU lane may run without torch; the GPU lane must fail rather than skip.
+    (import_module if backend.name in CUDA else pytest.importorskip)(backend.library)
+    if backend.name == "kernels":
+        monkeypatch.setattr(blocks, "KERNEL_WORK", 0)
+    if backend.name == "torch-native":
+        monkeypatch.setattr(placement, "runs_through_numpy", lambda x: False)
+    return backend
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Shrink every memory budget, so that small inputs cross block boundaries."""
+    for name in ("HOST_BLOCK", "DEVICE_BLOCK", "HOST_BATCH"):
+        monkeypatch.setattr(blocks, name, 200)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)

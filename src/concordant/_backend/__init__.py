@@ -1,0 +1,1 @@
+"""What the Array API standard lacks, and the fused kernels. Only this package names a backend."""

@@ -1,0 +1,73 @@
+"""Cutting work into blocks that fit the memory budget."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Callable, Sequence
+
+from array_api_compat import is_cupy_array, is_torch_array
+
+from .placement import Array, on_host
+from .threads import Item, Outcome, split, thread_map
+
+# Elements in one temporary. The host wants them in cache; a device wants few launches.
+HOST_BLOCK = 2**17
+DEVICE_BLOCK = 2**25
+# Elements in one batch of labelings, permutations or data sets on the host.
+HOST_BATCH = 2**21
+# Elementary steps below which a compiled kernel is not worth loading.
+KERNEL_WORK = 2**24
+
+
+def block_size(like: Array) -> int:
+    return HOST_BLOCK if on_host(like) else DEVICE_BLOCK
+
+
+def _slices(length: int, per_item: int, budget: int) -> list[slice]:
+    items = max(1, budget // max(1, per_item))
+    return [slice(0, length)] if items >= length else split(length, math.ceil(length / items))
+
+
+def blocks(length: int, per_item: int, like: Array) -> list[slice]:
+    """Slices of an axis whose items each need `per_item` elements of a temporary."""
+    return _slices(length, per_item, block_size(like))
+
+
+def batches(length: int, per_item: int, like: Array) -> list[slice]:
+    """Like `blocks`, for an outer loop whose body sizes its own blocks."""
+    return _slices(length, per_item, HOST_BATCH if on_host(like) else DEVICE_BLOCK)
+
+
+def map_blocks(
+    work: Callable[[Item], Outcome], items: Sequence[Item], like: Array
+) -> list[Outcome]:
+    """Run independent blocks: on threads for NumPy, and in turn on a device."""
+    return thread_map(work, items) if on_host(like) else [work(item) for item in items]
+
+
+def wants_kernel(like: Array, work: float) -> bool:
+    """Whether a Numba kernel should do `work` elementary steps on this array."""
+    return on_host(like) and work >= KERNEL_WORK
+
+
+def _capacity(like: Array) -> float:
+    if is_torch_array(like) and like.is_cuda:
+        import torch
+
+        return float(torch.cuda.get_device_properties(like.device).total_memory)
+    if is_cupy_array(like):
+        return float(like.device.mem_info[1])
+    if hasattr(os, "sysconf"):
+        return os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    return math.inf  # Windows does not overcommit, so the allocation itself fails at once.
+
+
+def require_room(shape: Sequence[int], item_bytes: int, like: Array, remedy: str) -> None:
+    """Refuse a dense result that the device could never hold."""
+    needed = math.prod(shape) * item_bytes
+    if needed > 2**26 and needed > (capacity := _capacity(like)):
+        raise ValueError(
+            f"A dense array of shape {tuple(shape)} needs {needed / 2**30:,.1f} GiB, but the "
+            f"device has {capacity / 2**30:,.1f} GiB of memory. {remedy}"
+        )

@@ -1,0 +1,121 @@
+"""Kernels for `bounds`, `encode` and `count_pairs`."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..placement import Array
+from ..threads import split, thread_count, thread_map
+from .jit import kernel
+
+_LABELS_PER_THREAD = 2**17
+# Beyond this many distinct labels, hash tables outgrow the cache and the memory budget.
+_MOST_HASHED = 2**19
+_FIRST_BITS = 12
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _shares(length: int, labels: int) -> list[slice]:
+    wanted = labels // _LABELS_PER_THREAD
+    return split(length, min(wanted, thread_count()) if wanted > 1 else 1)
+
+
+@kernel
+def _bounds(x: Array) -> tuple[int, int]:
+    low = high = x[0]
+    for i in range(len(x)):
+        low, high = min(low, x[i]), max(high, x[i])
+    return low, high
+
+
+def bounds(x: Array) -> tuple[int, int]:
+    flat = x.ravel()
+    lows, highs = zip(*thread_map(lambda part: _bounds(flat[part]), _shares(x.size, x.size)))
+    return min(lows), max(highs)
+
+
+@kernel
+def _count_pairs(rows: Array, cols: Array, tables: Array) -> None:
+    width = np.uint64(tables.shape[2])
+    for b in range(len(tables)):
+        row, col = rows[min(b, len(rows) - 1)], cols[min(b, len(cols) - 1)]
+        cells = tables[b].reshape(-1)
+        for i in range(len(row)):
+            cells[np.uint64(row[i]) * width + np.uint64(col[i])] += 1
+
+
+def count_pairs(rows: Array, cols: Array, shape: tuple[int, int]) -> Array:
+    rows, cols = np.ascontiguousarray(rows), np.ascontiguousarray(cols)
+    batch, n = max(len(rows), len(cols)), rows.shape[1]
+    if batch > 1:
+        tables = np.zeros((batch, *shape), np.int64)
+
+        def count_rows(part: slice) -> None:
+            _count_pairs(*(x[part] if len(x) > 1 else x for x in (rows, cols)), tables[part])
+
+        thread_map(count_rows, _shares(batch, batch * n))
+        return tables
+
+    def count_objects(part: slice) -> Array:
+        table = np.zeros((1, *shape), np.int64)
+        _count_pairs(rows[:, part], cols[:, part], table)
+        return table
+
+    # Each thread fills a table of its own, which pays only while tables are small.
+    first, *others = thread_map(count_objects, _shares(n, n if shape[0] * shape[1] < n // 8 else 0))
+    for other in others:
+        first += other
+    return first
+
+
+@kernel
+def _hash_labels(x: Array, codes: Array, values: Array, bits: int, found: int) -> tuple[int, int]:
+    """Number labels as they first appear. Stop early if the table would get crowded."""
+    slots = np.full(1 << bits, -1, np.int32)
+    mask, shift = np.uint64(len(slots) - 1), np.uint64(64 - bits)
+    for code in range(found):
+        slot = (np.uint64(values[code]) * _GOLDEN_RATIO) >> shift
+        while slots[slot] >= 0:
+            slot = (slot + np.uint64(1)) & mask
+        slots[slot] = code
+    for i in range(len(x)):
+        slot = (np.uint64(x[i]) * _GOLDEN_RATIO) >> shift
+        while slots[slot] >= 0 and values[np.uint32(slots[slot])] != x[i]:
+            slot = (slot + np.uint64(1)) & mask
+        if slots[slot] < 0:
+            if found == len(values):
+                return i, found
+            slots[slot], values[found] = found, x[i]
+            found += 1
+        codes[i] = slots[slot]
+    return len(x), found
+
+
+@kernel
+def _renumber(codes: Array, numbers: Array) -> None:
+    for i in range(len(codes)):
+        codes[i] = numbers[np.uint64(codes[i])]
+
+
+def _first_appearances(x: Array, codes: Array) -> Array | None:
+    values, bits, done, found = np.empty(0, np.int64), _FIRST_BITS, 0, 0
+    while done < len(x):
+        if found >= _MOST_HASHED:
+            return None
+        values = np.resize(values, 1 << (bits - 3))
+        hashed, found = _hash_labels(x[done:], codes[done:], values, bits, found)
+        done, bits = done + hashed, bits + 2
+    return values[:found]
+
+
+def encode(x: Array) -> tuple[Array, Array] | None:
+    """Sorted distinct values and codes, or None if there are too many to hash."""
+    flat, codes = x.ravel(), np.empty(x.size, np.int64)
+    shares = _shares(x.size, x.size)
+    seen = thread_map(lambda part: _first_appearances(flat[part], codes[part]), shares)
+    if any(values is None for values in seen):
+        return None
+    values, numbers = np.unique_inverse(np.concatenate(seen))
+    numbers_by_share = np.split(numbers, np.cumsum([len(part) for part in seen])[:-1])
+    thread_map(lambda job: _renumber(codes[job[0]], job[1]), list(zip(shares, numbers_by_share)))
+    return values, codes.reshape(x.shape)

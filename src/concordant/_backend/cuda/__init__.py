@@ -1,0 +1,1 @@
+"""Triton kernels. Each module is imported when a CUDA array first needs it."""

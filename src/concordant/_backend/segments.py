@@ -1,0 +1,99 @@
+"""Sums and maxima of the values that share a code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+from array_api_compat import is_cupy_array, is_torch_array
+
+from .blocks import wants_kernel
+from .counting import flat_codes, order_by
+from .ops import arange, as_int, at_least, cast, full, lookup, matmul
+from .placement import Array, namespace, on_host
+
+# Atomic additions to this few rows collide; a product with a one-hot matrix does not.
+_FEW_SEGMENTS = 32
+# The longest float32 sum that may be taken one term at a time.
+_LONGEST_NARROW_SUM = 2**13
+_STEPS_PER_VALUE = 32
+
+
+def segment_sum(values: Array, codes: Array, size: int) -> Array:
+    """Add up `values` (B, n, ...) by `codes` (B, n), giving (B, size, ...)."""
+    return _by_batch_row(_flat_sum, values, codes, size)
+
+
+def segment_max(values: Array, codes: Array, size: int) -> Array:
+    """The largest of the non-negative `values` (B, n) for each code, or 0 where there is none."""
+    return _by_batch_row(_flat_max, values, codes, size)
+
+
+def _by_batch_row(
+    reduce: Callable[[Array, Array, int], Array], values: Array, codes: Array, size: int
+) -> Array:
+    xp = namespace(values)
+    batch, n, rest = max(values.shape[0], codes.shape[0]), codes.shape[1], values.shape[2:]
+    values = xp.reshape(xp.broadcast_to(values, (batch, n, *rest)), (batch * n, *rest))
+    flat = flat_codes(xp.broadcast_to(codes, (batch, n)), size)
+    return xp.reshape(reduce(values, flat, batch * size), (batch, size, *rest))
+
+
+def _flat_sum(values: Array, codes: Array, size: int) -> Array:
+    xp = namespace(values)
+    sums = full((size, *values.shape[1:]), 0, values, values.dtype)
+    if on_host(values):
+        if values.ndim == 2 and wants_kernel(values, values.size * _STEPS_PER_VALUE):
+            from .cpu import segments
+
+            segments.add_rows(np.ascontiguousarray(values), np.ascontiguousarray(codes), sums)
+        else:
+            np.add.at(sums, codes, values)
+        return sums
+    if values.dtype != xp.float32 or values.shape[0] <= _LONGEST_NARROW_SUM:
+        floating = xp.isdtype(values.dtype, "real floating")
+        if floating and values.ndim == 2 and size <= min(_FEW_SEGMENTS, values.shape[1]):
+            return matmul(cast(arange(size, codes)[:, None] == codes, values.dtype), values)
+        if is_torch_array(values):
+            return sums.index_add_(0, codes, values)
+        if is_cupy_array(values):
+            xp.add.at(sums, codes, values)
+            return sums
+    return _reduce_sorted(xp.add, values, codes, size)
+
+
+def _flat_max(values: Array, codes: Array, size: int) -> Array:
+    xp = namespace(values)
+    largest = full((size,), 0, values, values.dtype)
+    if on_host(values):
+        np.maximum.at(largest, codes, values)
+        return largest
+    if is_torch_array(values):
+        return largest.scatter_reduce_(0, codes, values, "amax")
+    return _reduce_sorted(xp.maximum, values, codes, size)
+
+
+def _reduce_sorted(
+    op: Callable[[Array, Array], Array], values: Array, codes: Array, size: int
+) -> Array:
+    """The portable twin. It adds in pairs, which also keeps long float32 sums accurate."""
+    xp = namespace(values)
+    order = order_by(codes, size)
+    codes, trailing = lookup(codes, order), (1,) * (values.ndim - 1)
+    running = scan(op, lookup(values, order), xp.reshape(codes, (-1, *trailing)))
+    last = at_least(as_int(xp.searchsorted(codes, arange(size, codes), side="right")) - 1, 0)
+    occurs = xp.reshape(lookup(codes, last) == arange(size, codes), (-1, *trailing))
+    return xp.where(occurs, lookup(running, last), 0)
+
+
+def scan(op: Callable[[Array, Array], Array], values: Array, runs: Array = None) -> Array:
+    """The running `op` along the first axis, starting afresh wherever `runs` changes."""
+    xp = namespace(values)
+    step = 1
+    while step < values.shape[0]:
+        merged = op(values[step:, ...], values[:-step, ...])
+        if runs is not None:
+            merged = xp.where(runs[step:, ...] == runs[:-step, ...], merged, values[step:, ...])
+        values = xp.concat([values[:step, ...], merged])
+        step *= 2
+    return values

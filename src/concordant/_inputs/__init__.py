@@ -1,0 +1,1 @@
+"""Checks and encodings of what users pass in, done once per call."""

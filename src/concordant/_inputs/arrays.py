@@ -1,0 +1,108 @@
+"""From whatever users hold to an array, in its own library."""
+
+from __future__ import annotations
+
+from numbers import Real
+
+import numpy as np
+from array_api_compat import is_array_api_obj
+
+from .._backend.placement import Array, ArrayLike, for_work, namespace, on_host, place
+
+_EXACT_FLOATS = 2**53
+
+
+def missing_error(name: str) -> ValueError:
+    return ValueError(
+        f"{name} contains NaN, None, infinite or masked values. "
+        "Remove those objects, or give them a value."
+    )
+
+
+def as_array(x: ArrayLike, name: str) -> Array:
+    """Arrays pass through. Lists, pandas and polars objects become NumPy, losing no distinction."""
+    array = x if type(x) is np.ndarray else _convert(x, name)
+    if array.ndim == 0:
+        raise TypeError(
+            f"{name} must be an array or a list with one entry per object, "
+            f"not a single {type(x).__name__}."
+        )
+    if 0 in array.shape:
+        raise ValueError(f"{name} is empty: it has shape {tuple(array.shape)}.")
+    if on_host(array) and not array.dtype.isnative:
+        return array.astype(array.dtype.newbyteorder())
+    return array
+
+
+def _convert(x: ArrayLike, name: str) -> Array:
+    if isinstance(x, np.ndarray):
+        if np.ma.is_masked(x):
+            raise missing_error(name)
+        return np.asarray(x)
+    if hasattr(x, "nnz") or getattr(x, "is_sparse", False):
+        raise TypeError(f"{name} is a sparse matrix. Pass it as a dense array.")
+    if is_array_api_obj(x):
+        return x
+    if isinstance(x, list | tuple) and x:
+        return _from_sequence(x, name)
+    array = np.asarray(x)
+    # A data frame of nullable or mixed number columns arrives as objects.
+    if array.dtype == object and array.ndim == 2 and array.size and _are_numbers(array):
+        return _from_sequence(array.tolist(), name)
+    return array
+
+
+def _are_numbers(array: np.ndarray) -> bool:
+    return all(issubclass(kind, Real | np.bool) for kind in set(map(type, array.flat)))
+
+
+def _from_sequence(items: list[object] | tuple[object, ...], name: str) -> Array:
+    first = items[0]
+    if isinstance(first, str):
+        return np.fromiter(items, dtype=object, count=len(items))
+    try:
+        if is_array_api_obj(first) and not on_host(first):
+            arrays = [item if is_array_api_obj(item) else np.asarray(item) for item in items]
+            placement = place(*arrays)
+            arrays = [placement.bring(array) for array in arrays]
+            return placement.give(namespace(arrays[0]).stack(arrays))
+        array = np.asarray(items)
+    except (ValueError, RuntimeError) as error:
+        raise ValueError(
+            f"{name} has entries of unequal shape or place, so it is not one array. "
+            "If they are mini-batches, concatenate them."
+        ) from error
+    # NumPy would merge 1 with "1", and large integers with their neighbours.
+    rounded = array.dtype.kind == "f" and array.ndim == 1 and np.abs(array).max() >= _EXACT_FLOATS
+    return np.array(items, dtype=object) if rounded or array.dtype.kind in "US" else array
+
+
+def kind_of(x: Array) -> str:
+    """ "float", "int" (booleans too), "complex", or "other" for strings, dates and objects."""
+    if on_host(x):
+        return _HOST_KINDS.get(x.dtype.kind, "other")
+    xp = namespace(x)
+    if xp.isdtype(x.dtype, "real floating"):
+        return "float"
+    return "complex" if xp.isdtype(x.dtype, "complex floating") else "int"
+
+
+_HOST_KINDS = {"f": "float", "i": "int", "u": "int", "b": "int", "c": "complex"}
+
+
+def as_numbers(x: Array, name: str) -> Array:
+    """A real array, ready for work. Objects are accepted if they all are numbers."""
+    x = for_work(x)
+    if kind_of(x) in ("float", "int"):
+        return x
+    if on_host(x) and x.dtype == object:
+        if _are_numbers(x):
+            return x.astype(np.float64)
+        if any(is_missing(value) for value in x.flat):
+            raise missing_error(name)
+    raise TypeError(f"{name} must hold real numbers, but its dtype is {x.dtype}.")
+
+
+def is_missing(value: object) -> bool:
+    # pandas.NA has no truth value; NaN and NaT differ from themselves.
+    return value is None or type(value).__name__ == "NAType" or bool(value != value)

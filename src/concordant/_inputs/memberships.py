@@ -1,0 +1,140 @@
+"""Soft partitions: checked once, and renormalised block by block as they are read."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._backend.blocks import blocks, map_blocks
+from .._backend.ops import at_least, batch_rows, cast, join, lookup, numbers, row_sums, widen
+from .._backend.placement import Array, Placement, namespace, working
+from .arrays import missing_error
+from .labels import Labels, from_codes
+
+ROW_SUM_TOLERANCE = 0.03
+# 1 minus the other columns can come out just below 0.
+_NEGATIVE_TOLERANCE = 1e-6
+_ROWS_SCREENED_FOR_ONE_HOT = 64
+
+
+@dataclass(eq=False)
+class Memberships:
+    """A batch of soft partitions: the user's own `values` (B, n, k) and their row `totals` (B, n).
+
+    With `orders` (B, n), it stands for the one partition `source` in each of those orders.
+    """
+
+    values: Array
+    totals: Array
+    has_negatives: bool = False
+    source: Memberships | None = None
+    orders: Array = None
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+    present = None
+    from_memberships = True
+
+    @property
+    def array(self) -> Array:
+        return self.values
+
+    @property
+    def batch(self) -> int:
+        return int((self.values if self.orders is None else self.orders).shape[0])
+
+    @property
+    def n(self) -> int:
+        return int(self.values.shape[1])
+
+    @property
+    def size(self) -> int:
+        return int(self.values.shape[2])
+
+    def block(self, objects: slice) -> Array:
+        """Memberships (B, objects, k) in the widest float, each row summing to 1."""
+        if self.orders is None:
+            values, totals = self.values[:, objects, :], self.totals[:, objects]
+        else:
+            chosen = self.orders[:, objects]
+            values, totals = lookup(self.values[0, ...], chosen), lookup(self.totals[0, :], chosen)
+        shares = widen(values) / totals[..., None]
+        return at_least(shares, 0.0) if self.has_negatives else shares
+
+    def _viewing(self, values: Array, totals: Array) -> Memberships:
+        return Memberships(values, totals, self.has_negatives)
+
+    def rows(self, rows: slice) -> Memberships:
+        if self.batch == 1:
+            return self
+        return self._viewing(batch_rows(self.values, rows), batch_rows(self.totals, rows))
+
+    def subset(self, objects: Array) -> Memberships:
+        xp = namespace(objects)
+        return self._viewing(*(xp.take(x, objects, axis=1) for x in (self.values, self.totals)))
+
+    def permuted(self, orders: Array) -> Memberships:
+        return Memberships(self.values, self.totals, self.has_negatives, self, orders)
+
+    def moved(self, placement: Placement) -> Memberships:
+        return self._viewing(placement.bring(self.values), widen(placement.bring(self.totals)))
+
+    def hardened(self) -> Labels:
+        return from_codes(namespace(self.values).argmax(self.values, axis=-1), self.size, True)
+
+    def with_noise(self, noise: str) -> Memberships:
+        return self
+
+
+def read_memberships(x: Array, name: str, keep_soft: bool = False) -> Memberships | Labels:
+    """Check floats (n, k) or (B, n, k). One-hot rows become labels, unless `keep_soft`."""
+    xp = namespace(x)
+    values = x if x.ndim == 3 else x[None, ...]
+    batch, n, k = values.shape
+
+    def screen(objects: slice) -> tuple[Array, Array]:
+        block = values[:, objects, :]
+        return row_sums(block), xp.min(block)
+
+    parts = map_blocks(screen, blocks(n, batch * k, x), x)
+    totals = join([sums for sums, _ in parts], axis=1)
+    head = values[:, : min(n, _ROWS_SCREENED_FOR_ONE_HOT), :]
+    least, low, high, nonzero = numbers(
+        xp.min(xp.stack([least for _, least in parts])),
+        xp.min(totals),
+        xp.max(totals),
+        xp.count_nonzero(head),
+    )
+    if not math.isfinite(low + high):
+        raise missing_error(name)
+    if least < -_NEGATIVE_TOLERANCE or not _near_one(low, high):
+        raise _not_memberships(x, name, least, low, high)
+    memberships = Memberships(values, totals, least < 0)
+    if keep_soft or nonzero > batch * head.shape[1]:
+        return memberships
+    nonzero = sum(xp.count_nonzero(values[:, part, :]) for part in blocks(n, batch * k, x))
+    return memberships.hardened() if int(nonzero) == batch * n else memberships
+
+
+def _near_one(low: float, high: float) -> bool:
+    # The slack lets 0.97 pass however it was rounded.
+    return max(1 - low, high - 1) <= ROW_SUM_TOLERANCE + 1e-6
+
+
+def _not_memberships(x: Array, name: str, least: float, low: float, high: float) -> ValueError:
+    xp, shape = namespace(x), tuple(x.shape)
+    x = cast(x, working(x))
+    columns = xp.sum(x, axis=-2)
+    if least >= 0 and _near_one(*numbers(xp.min(columns), xp.max(columns))):
+        return ValueError(
+            f"{name} has shape {shape} and its columns sum to 1, but memberships need one row per "
+            f"object. Transpose it: pass {name}.{'T' if x.ndim == 2 else 'mT'}."
+        )
+    cause = "has negative entries" if least < 0 else f"has rows that sum to {low:.4g} … {high:.4g}"
+    remedy = "If these are logits or log-probabilities, apply softmax over the last axis."
+    if bool(xp.all(x == xp.round(x))):
+        remedy += " If they are a batch of labelings, cast them to an integer type."
+    return ValueError(
+        f"{name} of shape {shape} is read as memberships, whose rows are non-negative and sum to "
+        f"1, but it {cause}. {remedy}"
+    )

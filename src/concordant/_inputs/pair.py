@@ -1,0 +1,101 @@
+"""Two partitions of the same objects: the subject of every comparison index."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._backend.blocks import batches
+from .._backend.job import Job
+from .._backend.placement import Array, ArrayLike, namespace
+from .._subject import kept_objects, score_all
+from .labels import Labels
+from .partitions import Delivery, Partition, read_partitions
+
+
+@dataclass(eq=False)
+class Pair:
+    """Two batches of partitions; a batch of one broadcasts against the other.
+
+    `needs` names the optional statistics that some index will ask for, so that one pass gathers
+    them all. `origin` is the pair that this one is a batch of permutations of.
+    """
+
+    a: Partition
+    b: Partition
+    job: Job = field(default_factory=Job)
+    needs: Collection[str] = ()
+    origin: Pair | None = None
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+    @property
+    def batch(self) -> int:
+        return max(self.a.batch, self.b.batch)
+
+    @property
+    def n(self) -> int:
+        return self.a.n
+
+    @property
+    def is_hard(self) -> bool:
+        return isinstance(self.a, Labels) and isinstance(self.b, Labels)
+
+    @property
+    def present(self) -> Array:
+        """The objects that both sides hold, or None for all."""
+        if self.a.present is None or self.b.present is None:
+            return self.b.present if self.a.present is None else self.a.present
+        return self.a.present & self.b.present
+
+    def chunks(self) -> Sequence[slice]:
+        if self.is_hard:
+            return batches(self.batch, self.n, self.a.array)
+        return [slice(row, row + 1) for row in range(self.batch)]
+
+    def rows(self, rows: slice) -> Pair:
+        if self.batch == 1:
+            return self
+        return Pair(self.a.rows(rows), self.b.rows(rows), self.job, self.needs)
+
+    def chunk(self, rows: slice) -> tuple[Pair, Array]:
+        pair = self.rows(rows)
+        if (present := pair.present) is None:
+            return pair, None
+        if pair.is_hard:  # Tables count around absent objects, so the batch stays whole.
+            return pair, ~namespace(present).any(present, axis=1)
+        return pair.without_absent()
+
+    def without_absent(self) -> tuple[Pair, Array]:
+        """A single pair cut down to the objects that both sides hold, and whether there are none."""
+        if (present := self.present) is None:
+            return self, None
+        objects, empty = kept_objects(present)
+        return Pair(self.a.subset(objects), self.b.subset(objects), self.job, self.needs), empty
+
+
+def read_pair(
+    a: ArrayLike,
+    b: ArrayLike,
+    noise: str,
+    *,
+    names: tuple[str, str] = ("a", "b"),
+    hard: bool = False,
+    needs: Collection[str] = (),
+    job: Job | None = None,
+) -> tuple[Pair, Delivery]:
+    (first, second), delivery = read_partitions(dict(zip(names, (a, b))), noise, hard=hard)
+    return Pair(first, second, job or Job(), needs), delivery
+
+
+def score_pair(
+    formula: Callable[[Pair], Array],
+    a: ArrayLike,
+    b: ArrayLike,
+    noise: str,
+    progress: bool = True,
+    needs: Collection[str] = (),
+) -> Array:
+    """Read two partitions, hard or soft, and return one index of them to the caller."""
+    pair, delivery = read_pair(a, b, noise, needs=needs, job=Job(progress))
+    return delivery.give(score_all(pair, [formula])[0])

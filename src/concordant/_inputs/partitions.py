@@ -1,0 +1,139 @@
+"""The one rule by which an array is read as labels, a batch of labelings, or memberships."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from .._backend.blocks import blocks
+from .._backend.ops import as_int, cast, lookup
+from .._backend.placement import Array, ArrayLike, Placement, for_work, namespace, place
+from .arrays import as_array, as_numbers, kind_of, missing_error
+from .labels import Labels, encode_labels, from_codes
+from .memberships import Memberships, read_memberships
+from .options import NOISE, check_choice
+
+Partition: TypeAlias = Labels | Memberships
+
+
+class Delivery(NamedTuple):
+    """How results return to the caller: in their library, with a batch axis only if they gave one."""
+
+    placement: Placement
+    batched: bool
+
+    def give(self, x: Array) -> Array:
+        return self.placement.give(x if self.batched else x[0, ...])
+
+
+def read_partitions(
+    given: Mapping[str, ArrayLike],
+    noise: str = "cluster",
+    *,
+    hard: bool = False,
+    others: Sequence[Array] = (),
+) -> tuple[list[Partition], Delivery]:
+    """Read partitions of the same objects, by argument name, onto the device of the call.
+
+    `hard` refuses memberships. `others` are the call's other arrays, which share in choosing
+    the device.
+    """
+    check_choice("noise", noise, NOISE)
+    arrays: dict[str, Array] = {}
+    categories: dict[str, Labels] = {}
+    for name, x in given.items():
+        if hasattr(x, "factorize") and x.dtype.kind == "O":
+            x, categories[name] = _factorize(x, name)
+        arrays[name] = as_array(x, name)
+    placement = place(*arrays.values(), *others)
+
+    read = {name: _classify(for_work(x), name, hard) for name, x in arrays.items()}
+    raw = {name: x for name, (x, _) in read.items() if not isinstance(x, Partition)}
+    encoded = dict(zip(raw, encode_labels(list(raw.values()), list(raw))))
+    for name, distinct in categories.items():
+        codes = lookup(distinct.codes[0, :], raw[name])
+        encoded[name] = Labels(codes, distinct.size, distinct.values)
+    partitions = [encoded.get(name, x) for name, (x, _) in read.items()]
+    if len(partitions) == 2:
+        _check_shapes(partitions, arrays)
+    if placement.home is not None:
+        partitions = [partition.moved(placement) for partition in partitions]
+    delivery = Delivery(placement, any(batched for _, batched in read.values()))
+    return [partition.with_noise(noise) for partition in partitions], delivery
+
+
+def _factorize(column: ArrayLike, name: str) -> tuple[np.ndarray, Labels]:
+    """pandas encodes its strings and categoricals far faster than it exports them."""
+    codes, distinct = column.factorize()
+    if as_array(codes, name).min() < 0:
+        raise missing_error(name)
+    return codes, encode_labels([np.asarray(distinct)[None, :]], [name])[0]
+
+
+def _classify(x: Array, name: str, hard: bool) -> tuple[Partition | Array, bool]:
+    """Memberships, or labels (B, n) still to be encoded; and whether there is a batch axis."""
+    if x.ndim == 1:
+        return x[None, :], False
+    if x.ndim > 3:
+        raise ValueError(
+            f"{name} has shape {tuple(x.shape)}, but labels are (n,) or (B, n), and memberships "
+            "(n, k) or (B, n, k). Flatten its leading axes into one."
+        )
+    if x.shape[-1] == 1:
+        return namespace(x).reshape(x, (-1, x.shape[-2])), x.ndim == 3
+    kind = kind_of(x)
+    if kind == "other" and isinstance(x.flat[0], float):
+        x, kind = as_numbers(x, name), "float"
+    if kind == "float" or (kind == "int" and _is_one_hot(x)):
+        if hard:
+            raise ValueError(
+                f"{name} of shape {tuple(x.shape)} is read as memberships or a one-hot matrix, but "
+                f"this needs labels. Use {name}.argmax(-1), or aci_score, which takes memberships. "
+                "A batch of labelings must have an integer type."
+            )
+        if kind == "float":
+            return read_memberships(x, name), x.ndim == 3
+        xp = namespace(x)
+        codes = xp.reshape(xp.argmax(cast(x, xp.int8), axis=-1), (-1, x.shape[-2]))
+        return from_codes(codes, x.shape[-1], from_memberships=True), x.ndim == 3
+    if x.ndim == 3:
+        raise ValueError(
+            f"{name} has shape {tuple(x.shape)} and is neither floating nor one-hot. A batch of "
+            "labelings is (B, n): flatten its leading axes into one."
+        )
+    return x, True
+
+
+def _is_one_hot(x: Array) -> bool:
+    xp = namespace(x)
+    rows = xp.reshape(x, (-1, x.shape[-1]))
+    # A batch of labelings nearly always gives itself away in its first few entries.
+    head = as_int(rows[:1, : min(x.shape[-1], 4096)])
+    if bool(xp.sum(xp.abs(head)) > 1):
+        return False
+    for part in blocks(rows.shape[0], rows.shape[1], x):
+        block = as_int(rows[part, :])
+        if not bool(xp.all((xp.sum(block, axis=1) == 1) & (xp.count_nonzero(block, axis=1) == 1))):
+            return False
+    return True
+
+
+def _check_shapes(partitions: Sequence[Partition], arrays: Mapping[str, Array]) -> None:
+    (a, b), (first, second) = partitions, arrays
+    if a.n == b.n and (a.batch == b.batch or 1 in (a.batch, b.batch)):
+        return
+    shapes = f"{tuple(arrays[first].shape)} and {tuple(arrays[second].shape)}"
+    if a.n == b.n:
+        raise ValueError(
+            f"{first} and {second} are batches of {a.batch} and {b.batch} partitions (shapes "
+            f"{shapes}). Give both the same batch size, or one of them a single partition."
+        )
+    hint = "Pass one entry per object in each."
+    if a.batch == b.n or b.batch == a.n:
+        hint = "An integer matrix is a batch with one labeling per row: transpose it."
+    raise ValueError(
+        f"{first} and {second} must have the same length, but they describe {a.n} and {b.n} "
+        f"objects (shapes {shapes}). {hint}"
+    )

@@ -1,0 +1,1 @@
+"""Indices of two hard partitions, as formulas over their contingency table."""

@@ -1,0 +1,1 @@
+"""Indices of one partition, with or without its data."""

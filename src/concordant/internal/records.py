@@ -1,0 +1,5 @@
+"""The catalog records of this family."""
+
+from .._index import Index
+
+RECORDS: tuple[Index, ...] = ()

@@ -1,0 +1,1 @@
+"""Tests of whether a score could have come from noise."""

@@ -1,0 +1,1 @@
+"""Indices of two partitions, either or both of them soft."""

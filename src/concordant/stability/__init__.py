@@ -1,0 +1,1 @@
+"""How much clusterings of perturbed data disagree."""
