@@ -1,0 +1,1 @@
+"""Many indices in one call, sharing their statistics."""
