@@ -39,7 +39,7 @@ def shared(statistic: Statistic) -> Statistic:
 
     @wraps(statistic)
     def remembered(subject: Any, *options: Any) -> Any:
-        key = statistic, *options
+        key = remembered, *options  # Unlike the bare function, this pickles by name.
         if key not in subject.memo:
             subject.memo[key] = statistic(subject, *options)
         return subject.memo[key]

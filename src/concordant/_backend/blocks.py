@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from array_api_compat import is_cupy_array, is_torch_array
 
-from .placement import Array, on_host
-from .threads import Item, Outcome, split, thread_map
+from .ops import full, put
+from .placement import Array, namespace, on_host
+from .threads import Item, Outcome, split, thread_count, thread_map
 
 # Elements in one temporary. The host wants them in cache; a device wants few launches.
 HOST_BLOCK = 2**17
@@ -71,3 +73,38 @@ def require_room(shape: Sequence[int], item_bytes: int, like: Array, remedy: str
             f"A dense array of shape {tuple(shape)} needs {needed / 2**30:,.1f} GiB, but the "
             f"device has {capacity / 2**30:,.1f} GiB of memory. {remedy}"
         )
+
+
+def sum_blocks(
+    work: Callable[[slice], Array], parts: Sequence[slice], shape: tuple[int, ...], like: Array
+) -> Array:
+    """Add up `work(part)` in the widest float, holding few of the results at a time."""
+
+    def run(share: slice) -> Array:
+        running = full(shape, 0, like)
+        for part in parts[share]:
+            running += work(part)
+        return running
+
+    room = 4 * HOST_BATCH // max(1, math.prod(shape))
+    shares = split(len(parts), min(room, thread_count()) if on_host(like) and len(parts) > 1 else 1)
+    first, *others = map_blocks(run, shares, like)
+    return sum(others, first)
+
+
+def fill_columns(
+    work: Callable[[slice], Array],
+    parts: Sequence[slice],
+    shape: tuple[int, ...],
+    dtype: Any,
+    like: Array,
+) -> Array:
+    """A contiguous array whose last axis is `work(part)` for each part, with no second copy."""
+    filled = namespace(like).empty(shape, dtype=dtype, device=like.device)
+
+    def fill(part: slice) -> None:
+        nonlocal filled
+        filled = put(filled, (..., part), work(part))
+
+    map_blocks(fill, parts, like)
+    return filled

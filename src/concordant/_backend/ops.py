@@ -118,3 +118,9 @@ def matmul(a: Array, b: Array) -> Array:
         return (widen(a) @ widen(b)).float()
     with torch.autocast(a.device.type, enabled=False):
         return a @ b
+
+
+def sum_of_squares(x: Array) -> Array:
+    """Along the last axis, in the dtype of `x`."""
+    # CUDA has no integer dot product.
+    return np.vecdot(x, x) if on_host(x) else namespace(x).sum(x * x, axis=-1)

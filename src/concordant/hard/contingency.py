@@ -1,0 +1,314 @@
+"""`Contingency`: a table with the user's labels on its axes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._backend.blocks import require_room
+from .._backend.ops import as_int, cast, join, lookup, numbers, widen
+from .._backend.placement import Array, ArrayLike, beside, namespace, place, to_host
+from .._backend.segments import segment_sum
+from .._inputs.arrays import as_array, as_numbers, kind_of, missing_error
+from .._inputs.labels import NOISE_LABEL, Labels, encode_labels
+from .._inputs.options import NOISE, Noise, check_choice, check_number
+from .._inputs.pair import Pair, read_pair
+from .._inputs.partitions import Delivery, Partition
+from .._subject import score_all
+from .table import Table, empty_table, table_of, tabulate
+
+NAMES = ("labels_true", "labels_pred")
+
+
+class Axis(NamedTuple):
+    """The labels along one side of a table, on the host; noise singletons come after them."""
+
+    named: np.ndarray
+    singletons: int = 0
+
+    @property
+    def size(self) -> int:
+        return len(self.named) + self.singletons
+
+    def values(self) -> np.ndarray:
+        noise = np.full(self.singletons, NOISE_LABEL)
+        return np.append(self.named, noise) if self.singletons else self.named
+
+    def merged(self, other: Axis) -> tuple[Axis, list[np.ndarray]]:
+        """The union of two axes, and the place in it of each one's entries."""
+        alike = self.named.dtype.kind == other.named.dtype.kind
+        both = np.concatenate([self.named, other.named], dtype=None if alike else object)
+        places = both[:0].astype(np.int64)
+        if len(both):
+            union = encode_labels([both[None, :]], ["labels"])[0].compacted()
+            both, places = union.label_values(), union.codes[0]
+        merged = Axis(both, self.singletons + other.singletons)
+        noise = np.split(np.arange(len(both), merged.size), [self.singletons])
+        return merged, list(map(np.append, np.split(places, [len(self.named)]), noise))
+
+
+class Contingency:
+    """How many objects of each class fall in each cluster.
+
+    Made by `contingency`, `soft_contingency` or `Contingency.from_counts`. Every hard index
+    accepts one in place of its two labelings, and ``t1 + t2`` merges two by label value, so
+    the sum of the tables of mini-batches is the table of all the data.
+    """
+
+    def __init__(self, table: Table, axes: tuple[Axis, Axis], delivery: Delivery) -> None:
+        self._table, self._axes, self._delivery = table, axes, delivery
+
+    @classmethod
+    def from_counts(
+        cls, matrix: ArrayLike, classes: ArrayLike = None, clusters: ArrayLike = None
+    ) -> Contingency:
+        """Wrap a matrix of counts, with a row for each class and a column for each cluster.
+
+        Parameters
+        ----------
+        matrix : array of shape (k, l) or (B, k, l), or a SciPy sparse matrix
+            Non-negative. Fractional counts make a soft table.
+        classes, clusters : array, optional
+            The distinct labels of the rows and columns. By default 0, 1, 2, …, or the index and
+            columns of a pandas data frame.
+
+        Examples
+        --------
+        >>> from concordant import rand_score
+        >>> float(rand_score(Contingency.from_counts([[2, 0], [0, 3]])))
+        1.0
+        """
+        if hasattr(matrix, "iloc") and matrix.ndim == 2:
+            classes = matrix.index if classes is None else classes
+            clusters = matrix.columns if clusters is None else clusters
+        table, delivery = _read_counts(matrix)
+        rows, cols = map(_read_axis, (classes, clusters), table.shape, ("classes", "clusters"))
+        return cls(table, (rows, cols), delivery)
+
+    @property
+    def classes(self) -> Array:
+        """The label of each row. Labels that are not numbers stay in NumPy."""
+        return self._delivery.placement.give(self._axes[0].values())
+
+    @property
+    def clusters(self) -> Array:
+        """The label of each column."""
+        return self._delivery.placement.give(self._axes[1].values())
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """(classes, clusters), after the batch axis if there is one."""
+        shape = self._axes[0].size, self._axes[1].size
+        return (self._table.batch, *shape) if self._delivery.batched else shape
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether only the occupied cells are stored."""
+        return self._table.is_sparse
+
+    def to_dense(self) -> Array:
+        """The counts as an array of `shape`. One that cannot fit in memory is refused."""
+        table, xp = self._table, namespace(self._table.counts)
+        require_room(self.shape, 8, table.counts, "Indices take the Contingency as it is.")
+        if table.is_sparse:
+            keys = table.rows * table.shape[1] + table.cols
+            flat = segment_sum(table.counts, keys, table.shape[0] * table.shape[1])
+            counts = xp.reshape(flat, (-1, *table.shape))
+        else:
+            counts = xp.astype(table.counts, table.counts.dtype, copy=True)
+        return self._delivery.give(counts[:, : self.shape[-2], : self.shape[-1]])
+
+    def __add__(self, other: Contingency) -> Contingency:
+        if not isinstance(other, Contingency):
+            return NotImplemented
+        if self.shape[:-2] != other.shape[:-2]:
+            raise ValueError(
+                f"Tables of shapes {self.shape} and {other.shape} have different batch axes, "
+                "so they cannot be merged."
+            )
+        if 0 in self.shape or 0 in other.shape:
+            return other if 0 in self.shape else self
+        homes = [t._delivery.placement.home for t in (self, other)]
+        placement = place(*(home for home in homes if home is not None))
+        (classes, row_places), (clusters, col_places) = map(Axis.merged, self._axes, other._axes)
+        parts = []
+        for part, row_place, col_place in zip((self, other), row_places, col_places):
+            rows, cols, counts = map(placement.bring, part._table.cells())
+            rows, cols = (
+                lookup(beside(row_place, rows), rows),
+                lookup(beside(col_place, cols), cols),
+            )
+            soft = self._table.is_soft or other._table.is_soft
+            parts.append((rows, cols, widen(counts) if soft else counts))
+        rows, cols, counts = (join(part, axis=1) for part in zip(*parts))
+        table = tabulate(rows, cols, (classes.size, clusters.size), counts)
+        return Contingency(table, (classes, clusters), Delivery(placement, self._delivery.batched))
+
+    def __radd__(self, other: int) -> Contingency:
+        return self if isinstance(other, int) and other == 0 else NotImplemented  # For sum().
+
+    def __repr__(self) -> str:
+        return f"Contingency(shape={self.shape}, {'sparse' if self.is_sparse else 'dense'})"
+
+
+def _read_counts(matrix: ArrayLike) -> tuple[Table, Delivery]:
+    cells = matrix.tocoo() if hasattr(matrix, "tocoo") else None
+    given = as_array(matrix if cells is None else cells.data[None, :], "matrix")
+    if given.ndim not in (2, 3):
+        raise ValueError(f"matrix must have shape (k, l) or (B, k, l), not {tuple(given.shape)}.")
+    counts = as_numbers(given, "matrix")
+    xp, real = namespace(counts), widen(counts)
+    least, most, fractional = numbers(xp.min(real), xp.max(real), xp.any(real != xp.round(real)))
+    if not np.isfinite(least + most):
+        raise missing_error("matrix")
+    if least < 0:
+        raise ValueError(f"matrix must hold counts, but it has the negative entry {least:g}.")
+    counts = xp.astype(counts, real.dtype if fractional else xp.int64, copy=True)
+    delivery = Delivery(place(given), given.ndim == 3)
+    if cells is None:
+        return Table(xp.reshape(counts, (-1, *given.shape[-2:])), tuple(given.shape[-2:])), delivery
+    rows, cols = (as_int(index)[None, :] for index in (cells.row, cells.col))
+    return tabulate(rows, cols, cells.shape, counts), delivery
+
+
+def _read_axis(labels: ArrayLike, size: int, name: str) -> Axis:
+    if labels is None:
+        return Axis(np.arange(size))
+    values = to_host(as_array(labels, name))
+    if values.shape != (size,) or encode_labels([values[None]], [name])[0].compacted().size < size:
+        raise ValueError(f"{name} must be {size} distinct labels, to fit the matrix.")
+    return Axis(values.copy() if kind_of(values) != "float" else values.astype(np.int64))
+
+
+def _axis_of(side: Partition, codes: Array) -> Axis:
+    named = to_host(side.values_of(codes) if isinstance(side, Labels) else codes)
+    return Axis(named, codes.shape[0] - len(named))
+
+
+def labelled(table: Table, sides: tuple[Partition, Partition], delivery: Delivery) -> Contingency:
+    """A table with its labels, less those that no object has. Memberships keep every column."""
+    xp = namespace(table.counts)
+    used = [
+        xp.any(totals > 0, axis=0) | side.from_memberships
+        for totals, side in zip((table.row_totals, table.col_totals), sides)
+    ]
+    rows, cols = (as_int(xp.nonzero(mask)[0]) for mask in used)
+    a, b = sides
+    shape = rows.shape[0], cols.shape[0]
+    if 0 in shape:
+        table = empty_table(table.batch, rows)
+    elif shape != table.shape and table.is_sparse:
+        row_numbers, col_numbers = (
+            xp.where(mask, xp.cumulative_sum(as_int(mask)) - 1, 0) for mask in used
+        )
+        # Padding may land on an occupied cell here, which adding up makes harmless.
+        cells = lookup(row_numbers, table.rows), lookup(col_numbers, table.cols)
+        table = tabulate(*cells, shape, table.counts)
+    elif shape != table.shape:
+        table = Table(xp.take(xp.take(table.counts, rows, axis=1), cols, axis=2), shape)
+    return Contingency(table, (_axis_of(a, rows), _axis_of(b, cols)), delivery)
+
+
+def read_table(first: Any, second: ArrayLike, noise: str) -> tuple[Pair | Table, Delivery]:
+    """The arguments of a hard index: two labelings, or a table alone."""
+    if not isinstance(first, Contingency):
+        if second is None:
+            raise TypeError(
+                "labels_pred is missing. Pass two labelings, or a Contingency alone: "
+                "Contingency.from_counts(matrix) makes one from a matrix of counts."
+            )
+        return read_pair(first, second, noise, names=NAMES, hard=True)
+    refuse_extras(first, second, noise)
+    return first._table, first._delivery
+
+
+def refuse_extras(statistic: object, second: ArrayLike, noise: str) -> None:
+    check_choice("noise", noise, NOISE)
+    if second is not None or noise != "cluster":
+        raise ValueError(
+            f"A {type(statistic).__name__} is passed alone, with no second partition and no "
+            "noise=. Apply noise= in the call that makes it."
+        )
+
+
+def score_table(
+    formula: Callable[[Table], Array], first: Any, second: ArrayLike, noise: str
+) -> Array:
+    """Read the arguments of a hard index, and return its value to the caller."""
+    subject, delivery = read_table(first, second, noise)
+    return delivery.give(score_all(subject, [lambda chunk: formula(table_of(chunk))])[0])
+
+
+def contingency(
+    labels_true: ArrayLike, labels_pred: ArrayLike = None, *, noise: Noise = "cluster"
+) -> Contingency:
+    """Count the objects of each class in each cluster.
+
+    The table is dense, or sparse when it would have more cells than about twice the objects.
+    Cost: O(n), or O(n log n) when sparse.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array of shape (n,) or (B, n)
+        Labels of any kind. A batch shares its axes, which hold the labels of all its rows.
+    noise : {"cluster", "drop", "singletons"}
+        What the label −1 means.
+
+    Examples
+    --------
+    >>> table = contingency(["a", "a", "b"], [0, 1, 1]) + contingency(["b"], [2])
+    >>> table.to_dense()
+    array([[1, 1, 0],
+           [0, 1, 1]])
+    """
+    subject, delivery = read_table(labels_true, labels_pred, noise)
+    if isinstance(subject, Pair):
+        return labelled(table_of(subject), (subject.a, subject.b), delivery)
+    return labels_true
+
+
+def contingency_matrix(
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike = None,
+    *,
+    eps: float | None = None,
+    sparse: bool = False,
+    dtype: Any = None,
+    noise: Noise = "cluster",
+) -> Array:
+    """The contingency table as a matrix: a row for each class and a column for each cluster.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array of shape (n,) or (B, n)
+        Labels, or a `Contingency` alone.
+    eps : float, optional
+        Added to every cell.
+    sparse : bool
+        Return a SciPy CSR matrix, on the host.
+    dtype : dtype, optional
+        Of the input's library; int64 by default.
+    noise : {"cluster", "drop", "singletons"}
+        What the label −1 means.
+
+    Examples
+    --------
+    >>> contingency_matrix([0, 0, 1], [5, 7, 7])
+    array([[1, 1],
+           [0, 1]])
+    """
+    table = contingency(labels_true, labels_pred, noise=noise)
+    if not sparse:
+        matrix = table.to_dense()
+        if eps is not None:
+            return widen(matrix) + check_number("eps", eps)
+        return matrix if dtype is None else cast(matrix, dtype)
+    if eps is not None or table._delivery.batched:
+        raise ValueError("sparse=True takes neither eps nor a batch of labelings.")
+    from scipy.sparse import csr_matrix
+
+    rows, cols, counts = (to_host(part[0, :]) for part in table._table.cells())
+    kept = counts > 0
+    return csr_matrix((counts[kept], (rows[kept], cols[kept])), shape=table.shape, dtype=dtype)

@@ -1,0 +1,104 @@
+"""The conditional entropies that two sets of cluster sizes have by chance."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .._backend.blocks import batches, blocks, map_blocks
+from .._backend.ops import arange, at_least, full, widen
+from .._backend.placement import Array, beside, namespace, to_host
+from .._subject import shared
+from .table import Table
+
+# A cell's count leaves its window with probability under exp(−40), which is below rounding.
+_TAIL_EXPONENT = 40.0
+# Windows are padded to the widest of their group, by at most this factor.
+_WIDTH_RATIO = 1.5
+
+
+@shared
+def expected_entropies(table: Table) -> tuple[Array, Array]:
+    """The means of H(true | pred) and H(pred | true) over all permutations of the objects."""
+    if table.origin is not None:
+        return expected_entropies(table.origin)
+    if table.is_soft:
+        raise ValueError(
+            "The expected and adjusted mutual information need whole counts, but this table is "
+            "soft. Use normalized_mutual_info_score on it, or aci_score on the memberships."
+        )
+    totals = zip(to_host(table.row_totals), to_host(table.col_totals))
+    means = namespace(table.counts).stack([_means(*sizes, table.counts) for sizes in totals])
+    return means[:, 0], means[:, 1]
+
+
+def _means(row_totals: np.ndarray, col_totals: np.ndarray, like: Array) -> Array:
+    """Sum over the distinct pairs of sizes: there are at most 2n, however many the clusters."""
+    n = int(row_totals.sum())
+    rows, row_repeats = np.unique_counts(row_totals[row_totals > 0])
+    cols, col_repeats = np.unique_counts(col_totals[col_totals > 0])
+    means = full((2,), 0, like)
+    for part in batches(len(rows), 8 * len(cols), rows):
+        r, c = np.repeat(rows[part], len(cols)), np.tile(cols, len(rows[part]))
+        weights = np.outer(row_repeats[part], col_repeats).ravel() / n
+        small, large = np.minimum(r, c), np.maximum(r, c)
+        # v log(large / v) = v log(small / v) + v log(large / small), and the mean of v is known.
+        surplus = weights * (small / n * large) * np.log1p((large - small) / small)
+        means += beside(np.array([surplus[c > r].sum(), surplus[r > c].sum()]), like)
+        means += _shared_part(small, large, weights, n, like)
+    return means
+
+
+def _shared_part(
+    small: np.ndarray, large: np.ndarray, weights: np.ndarray, n: int, like: Array
+) -> Array:
+    first, width = _windows(small, large, n)
+    order = np.argsort(width)
+    cells, weights = beside(np.stack([small, large, first])[:, order], like), weights[order]
+    weights, width = beside(weights, like), width[order]
+
+    def weighted_sum(group: slice) -> Array:
+        means = _mean_surprise(cells[:, group], int(width[group.stop - 1]), n)
+        return namespace(like).sum(weights[group] * means)
+
+    return sum(map_blocks(weighted_sum, list(_groups(width, like)), like), full((), 0, like))
+
+
+def _windows(small: np.ndarray, large: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """The first count and the number of counts that hold all of each cell's probability."""
+    mean = small / n * large
+    variance = np.maximum(mean * (1 - small / n) * (n - large) / max(n - 1, 1), 1e-30)
+    # A hypergeometric count is a sum of independent Bernoulli variables, so Bennett's inequality
+    # holds. Newton's steps near its bound from Bernstein's, and stay on the safe side.
+    reach = _TAIL_EXPONENT / 3 + np.sqrt(_TAIL_EXPONENT**2 / 9 + 2 * _TAIL_EXPONENT * variance)
+    for _ in range(2):
+        reach = (reach + _TAIL_EXPONENT) / np.log1p(reach / variance) - variance
+    first = np.maximum(np.maximum(small + large - n, 0), np.floor(mean - reach).astype(np.int64))
+    return first, np.minimum(small, np.ceil(mean + reach).astype(np.int64)) - first + 1
+
+
+def _groups(sorted_widths: np.ndarray, like: Array) -> Iterator[slice]:
+    start = 0
+    while start < len(sorted_widths):
+        widest = sorted_widths[start] * _WIDTH_RATIO + 8
+        stop = int(np.searchsorted(sorted_widths, widest, side="right"))
+        for part in blocks(stop - start, 2 * int(sorted_widths[stop - 1]), like):
+            yield slice(start + part.start, start + part.stop)
+        start = stop
+
+
+def _mean_surprise(cells: Array, width: int, n: int) -> Array:
+    """E[v log(small / v)] for the hypergeometric count v of each cell."""
+    xp = namespace(cells)
+    small, large, first = xp.unstack(cells)
+    steps = widen(arange(width, cells))[:, None]
+    v, left = widen(first) + steps, at_least(widen(small - first) - steps, 0.0)
+    # Differences of lgamma would cancel, so the probabilities come from their ratios.
+    rise = left * (widen(large - first) - steps)
+    fall = (v + 1) * (widen(n - small - large + first + 1) + steps)
+    log_ratios = xp.log(at_least(rise / fall, 1e-37))
+    log_mass = xp.cumulative_sum(log_ratios[:-1, :], axis=0, include_initial=True)
+    mass = xp.exp(at_least(log_mass - xp.max(log_mass, axis=0), -80.0))
+    surprise = v * xp.log1p(left / at_least(v, 1.0))
+    return xp.sum(mass * surprise, axis=0) / xp.sum(mass, axis=0)

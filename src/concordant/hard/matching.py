@@ -1,0 +1,271 @@
+"""`Matching`: which class each cluster stands for, and the accuracies that follow."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .._backend.blocks import blocks, map_blocks
+from .._backend.ops import arange, cast, lookup, ratio, widen
+from .._backend.placement import (
+    Array,
+    ArrayLike,
+    Placement,
+    beside,
+    namespace,
+    place,
+    to_host,
+    working,
+)
+from .._inputs.arrays import as_array, as_numbers
+from .._inputs.labels import NOISE_LABEL, Labels
+from .._inputs.options import Noise, check_count
+from .._inputs.pair import Pair
+from .._inputs.partitions import Delivery, read_partitions
+from .._subject import nan_where
+from .assignment import Cells, match_cells
+from .contingency import Axis, Contingency, labelled, read_table
+from .table import labels_of, table_of
+
+_NO_CLASS = -1
+_UNSEEN_CLASS = -2
+
+
+class Matching:
+    """An assignment of clusters to classes, made by `match_labels`."""
+
+    def __init__(self, table: Contingency, pair: Pair | None, many_to_one: bool) -> None:
+        self._table, self._placement = table, table._delivery.placement
+        self._classes, self._clusters = table._axes
+        cells = Cells(*(to_host(part[0, :]) for part in table._table.cells()))
+        cells = cells.where(cells.counts > 0)
+        self._class_of = np.full(self._clusters.size, _NO_CLASS)
+        if many_to_one:
+            # Sorted so that the last cell written for a cluster is its largest, earliest class.
+            ranked = cells.where(np.lexsort((-cells.rows, cells.counts, cells.cols)))
+            matched = ranked.where(np.diff(ranked.cols, append=-1) != 0)
+        else:
+            matched = match_cells(cells)
+        self._class_of[matched.cols] = matched.rows
+        if not many_to_one:
+            self._pair_off_leftovers(matched)
+        self._right = np.bincount(matched.rows, matched.counts, self._classes.size)
+        self._sizes = np.bincount(cells.rows, cells.counts, self._classes.size)
+        self._objects = None if pair is None else self._read_objects(pair)
+
+    def _pair_off_leftovers(self, matched: Cells) -> None:
+        """Classes and clusters with nothing in common still make a full matching, in order."""
+        classes = np.setdiff1d(np.arange(self._classes.size), matched.rows, assume_unique=True)
+        clusters = np.flatnonzero(self._class_of == _NO_CLASS)
+        self._class_of[clusters[: len(classes)]] = classes[: len(clusters)]
+
+    def _read_objects(self, pair: Pair) -> tuple[Array, Array, Array]:
+        """Each object's class, whether it is right, and whether it counts."""
+        true, pred = labels_of(pair)
+        actual = lookup(beside(_places(true, self._classes), true.codes), true.codes[0, :])
+        predicted = lookup(beside(self._classes_of(pred), pred.codes), pred.codes[0, :])
+        counted = actual >= 0 if pair.present is None else pair.present[0, :]
+        return actual, actual == predicted, counted
+
+    def _classes_of(self, labels: Labels) -> np.ndarray:
+        """The class matched to each code of some cluster labels."""
+        places = _places(labels, self._clusters)
+        return np.append(self._class_of, [_NO_CLASS, _NO_CLASS])[places]
+
+    @property
+    def classes(self) -> Array:
+        """The class labels, in the order of `per_class_accuracy`."""
+        return self._table.classes
+
+    @property
+    def mapping(self) -> dict[Any, Any]:
+        """The class of each matched cluster, by label. Noise singletons have no label to list."""
+        classes = self._classes.values().tolist()
+        matches = zip(self._clusters.named.tolist(), self._class_of.tolist())
+        return {cluster: classes[row] for cluster, row in matches if row != _NO_CLASS}
+
+    @property
+    def per_class_accuracy(self) -> Array:
+        """For each of `classes`, the share of its objects that are in a cluster matched to it."""
+        return self._placement.give(ratio(self._right, self._sizes, if_empty=np.nan))
+
+    def relabel(self, labels: ArrayLike, *, unmatched: Any = None) -> Array:
+        """Turn cluster labels into class labels, such as those of a test split.
+
+        Parameters
+        ----------
+        labels : array of shape (m,) or (B, m)
+        unmatched : label, optional
+            What unmatched and unseen clusters become. By default it is no class: −1, or one below
+            the least class if −1 is taken, or None where classes are not numbers.
+        """
+        (partition,), delivery = read_partitions({"labels": labels}, hard=True)
+        clusters, classes = partition.hardened(), self._classes.values()
+        rows = self._classes_of(clusters)
+        if classes.dtype.kind in "bi" and isinstance(unmatched, int | np.integer | None):
+            if unmatched is None:
+                unmatched = classes.min() - 1 if NOISE_LABEL in classes else NOISE_LABEL
+            names = beside(np.append(classes, unmatched)[rows], clusters.codes)
+            return delivery.give(lookup(names, clusters.codes))
+        names = np.append(classes.astype(object), np.array([unmatched], object))[rows]
+        return delivery.give(names[to_host(clusters.codes)])
+
+    def accuracy(self, where: ArrayLike = None) -> Array:
+        """The share of objects that are right, among all or those that a boolean mask picks.
+
+        The matching stays the one made on all objects, as for old and new classes in category
+        discovery. A mask that picks nothing gives NaN, with a warning.
+        """
+        if where is None:
+            right, counted = (np.array([x.sum()]) for x in (self._right, self._sizes))
+            return _share(right, counted, self._placement)
+        _, right, counted = self._require_objects("accuracy(where=)")
+        mask = self._placement.bring(as_array(where, "where"))
+        xp = namespace(mask)
+        if mask.dtype != xp.bool or mask.shape not in (right.shape, (*right.shape, 1)):
+            raise ValueError(
+                f"where must be a boolean mask over the {right.shape[0]} objects, but it has "
+                f"dtype {mask.dtype} and shape {tuple(mask.shape)}."
+            )
+        counted = counted & xp.reshape(mask, (-1,))
+        return _share(_tally(right & counted), _tally(counted), self._placement)
+
+    def top_k_accuracy(
+        self, scores: ArrayLike, k: int = 5, *, labels_true: ArrayLike = None
+    ) -> Array:
+        """The share of objects whose class is matched to one of their `k` best-scored clusters.
+
+        Parameters
+        ----------
+        scores : array of shape (n, clusters)
+            Logits or probabilities. Column j is cluster j; of equal scores, the first ranks higher.
+        k : int
+        labels_true : array of shape (n,), optional
+            The classes of other objects than the matched ones, such as a test split.
+        """
+        k, given = check_count("k", k), as_array(scores, "scores")
+        if labels_true is None:
+            actual, _, counted = self._require_objects("top_k_accuracy without labels_true=")
+            placement = place(
+                given, actual if self._placement.home is None else self._placement.home
+            )
+            actual, counted = placement.bring(actual), placement.bring(counted)
+        else:
+            (true,), delivery = read_partitions(
+                {"labels_true": labels_true}, hard=True, others=[given]
+            )
+            _refuse_batch(delivery)
+            places, placement = _places(true.hardened(), self._classes), delivery.placement
+            actual = lookup(beside(places, true.array), true.array[0, :])
+            counted = actual == actual
+        scores = placement.bring(as_numbers(given, "scores"))
+        column_class = beside(self._column_classes(tuple(scores.shape), actual.shape[0]), scores)
+        xp = namespace(scores)
+
+        def hits(objects: slice) -> Array:
+            right = column_class == actual[objects, None]
+            return _in_top_k(cast(scores[objects, :], working(scores)), right, k)
+
+        right = xp.concat(map_blocks(hits, blocks(*scores.shape, scores), scores))
+        return _share(_tally(right & counted), _tally(counted), placement)
+
+    def _column_classes(self, shape: tuple[int, ...], n: int) -> np.ndarray:
+        named = self._clusters.named
+        if len(shape) != 2 or shape[0] != n:
+            raise ValueError(f"scores must have one row for each of the {n} objects, not {shape}.")
+        if named.dtype.kind not in "bi" or not np.all((named >= NOISE_LABEL) & (named < shape[1])):
+            raise ValueError(
+                f"scores has {shape[1]} columns, so the clusters must be labelled 0 … "
+                f"{shape[1] - 1}. Match the argmax of the scores."
+            )
+        return self._classes_of(Labels(None, shape[1], range(shape[1])))
+
+    def _require_objects(self, call: str) -> tuple[Array, Array, Array]:
+        if self._objects is None:
+            raise ValueError(f"{call} needs each object's labels, but this was matched on a table.")
+        return self._objects
+
+    def __repr__(self) -> str:
+        return (
+            f"Matching({np.count_nonzero(self._class_of >= 0)} of {self._clusters.size} clusters "
+            f"to {self._classes.size} classes, {self._right.sum():.10g} of "
+            f"{self._sizes.sum():.10g} objects right)"
+        )
+
+
+def _places(labels: Labels, axis: Axis) -> np.ndarray:
+    """The place on `axis` of each code of `labels`, or `_UNSEEN_CLASS` for a label not on it."""
+    named = labels.label_values()[: labels.named]
+    union, (own, theirs) = Axis(axis.named).merged(Axis(named))
+    places = np.full(union.size, _UNSEEN_CLASS)
+    places[own] = np.arange(len(own))
+    singletons = np.arange(labels.size - labels.named) + len(own)
+    return np.append(places[theirs], np.where(singletons < axis.size, singletons, _UNSEEN_CLASS))
+
+
+def _in_top_k(scores: Array, right: Array, k: int) -> Array:
+    xp = namespace(scores)
+    if bool(xp.any(xp.isnan(scores))):
+        raise ValueError("scores contains NaN.")
+    best = xp.max(xp.where(right, scores, -xp.inf), axis=1, keepdims=True)
+    tied = scores == best
+    first = xp.argmax(cast(tied & right, xp.int8), axis=1, keepdims=True)
+    ahead = (scores > best) | (tied & (arange(scores.shape[1], scores) < first))
+    return xp.any(right, axis=1) & (xp.count_nonzero(ahead, axis=1) < k)
+
+
+def _tally(mask: Array) -> Array:
+    return widen(namespace(mask).count_nonzero(mask))[None]
+
+
+def _share(right: Array, counted: Array, placement: Placement) -> Array:
+    share = nan_where(counted == 0, ratio(right, counted, 0.0), "There are no objects to score")
+    return placement.give(share[0, ...])
+
+
+def _refuse_batch(delivery: Delivery) -> None:
+    if delivery.batched:
+        raise ValueError(
+            "A Matching is for one pair of labelings, but this is a batch. Pass one row at a "
+            "time; clustering_accuracy scores a whole batch."
+        )
+
+
+def match_labels(
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike = None,
+    *,
+    many_to_one: bool = False,
+    noise: Noise = "cluster",
+) -> Matching:
+    """Assign clusters to classes so that most objects are right.
+
+    Ties break the same way on every run and backend. Cost and limit: see `clustering_accuracy`.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array of shape (n,)
+        Labels, or a `Contingency` alone.
+    many_to_one : bool
+        Give every cluster its largest class. By default no class is given twice, so surplus
+        clusters stay unmatched.
+    noise : {"cluster", "drop", "singletons"}
+        What the label −1 means.
+
+    Examples
+    --------
+    >>> matching = match_labels(["cat", "cat", "dog", "dog", "dog"], [1, 1, 0, 0, 2])
+    >>> matching.mapping
+    {0: 'dog', 1: 'cat'}
+    >>> float(matching.accuracy())
+    0.8
+    >>> matching.relabel([1, 2, 0]).tolist()
+    ['cat', None, 'dog']
+    """
+    subject, delivery = read_table(labels_true, labels_pred, noise)
+    _refuse_batch(delivery)
+    if isinstance(subject, Pair):
+        table = labelled(table_of(subject), (subject.a, subject.b), delivery)
+        return Matching(table, subject, many_to_one)
+    return Matching(labels_true, None, many_to_one)

@@ -1,0 +1,168 @@
+"""The contingency table: the one statistic behind every hard index."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from .._backend.counting import count, count_pairs, narrowed
+from .._backend.job import Job
+from .._backend.ops import arange, as_int, full, lookup, lookup_rows
+from .._backend.placement import Array, namespace, on_host
+from .._backend.segments import segment_max, segment_sum
+from .._inputs.labels import Labels
+from .._inputs.pair import Pair
+from .._subject import shared
+
+
+@dataclass(eq=False)
+class Table:
+    """A batch of tables of `shape` (classes, clusters); some rows and columns may be empty.
+
+    Dense, `counts` is (B, k, l). Sparse, it is (B, m), beside each cell's `rows` and `cols`, and
+    padded with zeros. `origin` is a table with the same totals, which keeps what depends on them.
+    """
+
+    counts: Array
+    shape: tuple[int, int]
+    rows: Array = None
+    cols: Array = None
+    origin: Table | None = None
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+    # A table can stand in for the pair of labelings that it counts.
+    is_hard = True
+    job = Job(progress=False)
+
+    @property
+    def batch(self) -> int:
+        return int(self.counts.shape[0])
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.rows is not None
+
+    @property
+    def is_soft(self) -> bool:
+        return bool(self.counts.dtype != namespace(self.counts).int64)
+
+    @cached_property
+    def row_totals(self) -> Array:
+        if self.is_sparse:
+            return segment_sum(self.counts, self.rows, self.shape[0])
+        return namespace(self.counts).sum(self.counts, axis=2)
+
+    @cached_property
+    def col_totals(self) -> Array:
+        if self.is_sparse:
+            return segment_sum(self.counts, self.cols, self.shape[1])
+        return namespace(self.counts).sum(self.counts, axis=1)
+
+    @cached_property
+    def n(self) -> Array:
+        return namespace(self.counts).sum(self.row_totals, axis=1)
+
+    def col_maxima(self) -> Array:
+        if self.is_sparse:
+            return segment_max(self.counts, self.cols, self.shape[1])
+        return namespace(self.counts).max(self.counts, axis=1)
+
+    def flat_counts(self) -> Array:
+        return namespace(self.counts).reshape(self.counts, (self.batch, -1))
+
+    def cells(self) -> tuple[Array, Array, Array]:
+        """The row, column and count of each stored cell, as (B, m) arrays."""
+        xp, counts = namespace(self.counts), self.flat_counts()
+        rows, cols = self.rows, self.cols
+        if not self.is_sparse:
+            cells = arange(counts.shape[1], counts)[None, :]
+            rows, cols = cells // self.shape[1], cells % self.shape[1]
+        return xp.broadcast_to(rows, counts.shape), xp.broadcast_to(cols, counts.shape), counts
+
+    def totals_by_cell(self) -> tuple[Array, Array]:
+        """The totals of each cell's row and column, which broadcast against `counts`."""
+        if self.is_sparse:
+            return lookup_rows(self.row_totals, self.rows), lookup_rows(self.col_totals, self.cols)
+        return self.row_totals[:, :, None], self.col_totals[:, None, :]
+
+    def chunks(self) -> Sequence[slice]:
+        return [slice(0, self.batch)]
+
+    def chunk(self, rows: slice) -> tuple[Table, Array]:
+        return self, self.n == 0
+
+
+def is_dense(shape: tuple[int, int], entries: int) -> bool:
+    """Whether a dense table is no bigger than the entries that it counts, give or take."""
+    return shape[0] * shape[1] <= 2 * entries + 1024
+
+
+def tabulate(rows: Array, cols: Array, shape: tuple[int, int], weights: Array = None) -> Table:
+    """Count pairs of codes (B, n), or add up their `weights`. A single row broadcasts."""
+    xp = namespace(rows)
+    if not is_dense(shape, rows.shape[1]):
+        return _sparse_table(rows, cols, shape, weights)
+    if weights is None:
+        return Table(count_pairs(rows, cols, shape), shape)
+    sums = segment_sum(weights, rows * shape[1] + cols, shape[0] * shape[1])
+    return Table(xp.reshape(sums, (-1, *shape)), shape)
+
+
+def _sparse_table(rows: Array, cols: Array, shape: tuple[int, int], weights: Array = None) -> Table:
+    xp = namespace(rows)
+    keys = narrowed(rows * shape[1] + cols, shape[0] * shape[1] + 1)
+    if weights is None:
+        keys = xp.sort(keys, axis=1, stable=False)
+    else:
+        keys, weights = xp.broadcast_arrays(keys, weights)
+        order = as_int(xp.argsort(keys, axis=1, stable=False))
+        keys, weights = lookup_rows(keys, order), lookup_rows(weights, order)
+    cell = xp.cumulative_sum(as_int(keys[:, 1:] != keys[:, :-1]), axis=1, include_initial=True)
+    cells = int(xp.max(cell[:, -1])) + 1
+    keys = segment_max(as_int(keys), cell, cells)
+    counts = count(cell, cells) if weights is None else segment_sum(weights, cell, cells)
+    rows = keys // shape[1]
+    return Table(counts, shape, rows, keys - rows * shape[1])
+
+
+@shared
+def labels_of(pair: Pair) -> tuple[Labels, Labels]:
+    """Both sides as labels, taking the argmax of memberships."""
+    return pair.a.hardened(), pair.b.hardened()
+
+
+def table_of(subject: Pair | Table) -> Table:
+    return subject if isinstance(subject, Table) else _table_of_pair(subject)
+
+
+@shared
+def _table_of_pair(pair: Pair) -> Table:
+    (a, b), present = labels_of(pair), pair.present
+    weights = None if present is None else as_int(present)
+    table = None
+    if on_host(a.codes) and not is_dense((a.size, b.size), pair.n):
+        table = _table_of_used_codes(a, b, weights)
+    table = table or tabulate(a.codes, b.codes, (a.size, b.size), weights)
+    table.origin = pair.origin and table_of(pair.origin)
+    return table
+
+
+def _table_of_used_codes(a: Labels, b: Labels, weights: Array) -> Table | None:
+    """Ids with wide gaps make a table look sparse. Closing the gaps is cheaper than a sort."""
+    xp = namespace(a.codes)
+    used = [xp.any(count(side.codes, side.size) > 0, axis=0) for side in (a, b)]
+    rows, cols = (xp.nonzero(mask)[0] for mask in used)
+    shape = rows.shape[0], cols.shape[0]
+    if not is_dense(shape, a.n):
+        return None
+    first, second = (
+        lookup(xp.cumulative_sum(as_int(mask)) - 1, side.codes) for mask, side in zip(used, (a, b))
+    )
+    row, col, counts = tabulate(first, second, shape, weights).cells()
+    return Table(counts, (a.size, b.size), lookup(rows, row), lookup(cols, col))
+
+
+def empty_table(batch: int, like: Array) -> Table:
+    return Table(full((batch, 1, 1), 0, like, namespace(like).int64), (1, 1))

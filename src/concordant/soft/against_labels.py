@@ -1,0 +1,99 @@
+"""Labels against memberships, by sorting: O(n l log n) in place of a pass over all pairs.
+
+The distance of two objects is ½ Σ |x − y| over the columns, and 1 minus it is Σ min(x, y). Summed
+over pairs, both are linear in each column's sorted values, so sorted columns are added up first.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .._backend.blocks import blocks, sum_blocks
+from .._backend.counting import order_by
+from .._backend.ops import arange, full, lookup, widen
+from .._backend.placement import Array, beside, namespace, to_host, wide
+from .._backend.segments import segment_sum
+from .._inputs.labels import Labels
+from .._inputs.memberships import Memberships
+from .._subject import shared
+from .columns import columns_of
+from .order_statistics import overlap, spread
+
+# Classes are sorted together in groups, padded to the largest by at most this factor.
+_SIZE_RATIO = 1.25
+_ABOVE_ANY_MEMBERSHIP = 2.0
+
+
+def disagreements(labels: Labels, memberships: Memberships) -> tuple[Array, Array]:
+    """The observed and expected mean of |d_P − d_Q|, for each row of the labels."""
+    pairs = labels.n * (labels.n - 1) / 2
+    distance, closeness = _all_pairs(memberships)
+    sizes = labels.sizes()
+    distance_within, closeness_within = _same_class_pairs(
+        labels, sizes, columns_of(memberships)[0, ...]
+    )
+    together = namespace(sizes).sum(sizes * (sizes - 1), axis=1) // 2
+    apart = labels.n * (labels.n - 1) // 2 - together
+    # Pairs in one class disagree by their distance, and all other pairs by their closeness.
+    observed = distance_within + namespace(sizes).where(
+        apart > 0, closeness - closeness_within, 0.0
+    )
+    expected = widen(together) / pairs * distance + widen(apart) / pairs * closeness
+    return observed / pairs, expected / pairs
+
+
+@shared
+def _all_pairs(memberships: Memberships) -> tuple[Array, Array]:
+    ranked = _sum_of_sorted(columns_of(memberships)[0, ...])
+    return spread(ranked, memberships.n) / 2, overlap(ranked, memberships.n)
+
+
+def _same_class_pairs(labels: Labels, sizes: Array, columns: Array) -> tuple[Array, Array]:
+    xp = namespace(columns)
+    by_class = xp.reshape(order_by(labels.codes, labels.size), (-1,))
+    sums = full((1, labels.batch, 2), 0, columns)
+    for group, width in _groups_of_like_size(to_host(sizes)):
+        row, start, size = xp.unstack(beside(group, columns)[..., None])
+        places = arange(width, columns)
+        filled = places < size
+        members = lookup(by_class, start + xp.where(filled, places, 0))
+        ranked = _sum_of_sorted(columns, members, None if group[2].min() == width else filled)
+        per_class = xp.stack(
+            [spread(ranked, widen(size)) / 2, overlap(ranked, widen(size))], axis=1
+        )
+        sums = sums + segment_sum(per_class[None, ...], row.T, labels.batch)
+    return sums[0, :, 0], sums[0, :, 1]
+
+
+def _groups_of_like_size(sizes: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
+    """The batch row, first place and size of each class in a group, and the largest size."""
+    flat = sizes.ravel()
+    classes = np.stack([np.arange(flat.size) // sizes.shape[1], np.cumsum(flat) - flat, flat])
+    classes = classes[:, np.argsort(flat, kind="stable")]
+    start = int(np.searchsorted(classes[2], 2))  # A class of one has no pairs.
+    while start < flat.size:
+        stop = int(np.searchsorted(classes[2], classes[2, start] * _SIZE_RATIO + 8, side="right"))
+        yield classes[:, start:stop], int(classes[2, stop - 1])
+        start = stop
+
+
+def _sum_of_sorted(columns: Array, members: Array = None, filled: Array = None) -> Array:
+    """Sort each column, whole or within each row of `members`, and add the columns up."""
+    xp = namespace(columns)
+    shape = columns.shape[1:] if members is None else members.shape
+
+    def sorted_block(clusters: slice) -> Array:
+        values = columns[clusters, :]
+        if members is not None:
+            values = xp.reshape(xp.take(values, xp.reshape(members, (-1,)), axis=1), (-1, *shape))
+        if filled is not None:
+            values = xp.where(filled, values, _ABOVE_ANY_MEMBERSHIP)
+        values = xp.sort(values, axis=-1, stable=False)
+        return (
+            values[0, ...] if values.shape[0] == 1 else xp.sum(values, axis=0, dtype=wide(values))
+        )
+
+    parts = blocks(columns.shape[0], int(np.prod(shape)), columns)
+    return sum_blocks(sorted_block, parts, tuple(shape), columns)

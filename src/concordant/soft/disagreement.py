@@ -1,0 +1,100 @@
+"""The statistic behind NDC and ACI: how far two partitions' distances differ, and would by chance."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .._backend.bins import bin_centres
+from .._backend.ops import full, join, numbers, ratio, total, widen
+from .._backend.pair_pass import all_distances, pair_pass
+from .._backend.placement import Array, namespace
+from .._inputs.labels import Labels
+from .._inputs.memberships import Memberships
+from .._inputs.pair import Pair
+from .._subject import shared
+from ..hard.pairs import adjusted_rand, pairs_of, rand
+from ..hard.table import Table, table_of
+from . import against_labels
+from .columns import coordinates_of
+from .order_statistics import mean_gap, mean_gap_of_counts
+
+# What a `Pair` may need: the expectation, and that it be taken without bins at any size.
+CHANCE = "chance"
+EXACT = "exact"
+
+MOST_SORTED_PAIRS = 2**22
+_LEAST_REACH = 1e-30
+
+
+class Disagreement(NamedTuple):
+    """The mean of |d_P − d_Q| over pairs, and its mean over all permutations (if it is needed)."""
+
+    observed: Array
+    expected: Array
+
+
+def ndc(pair: Pair) -> Array:
+    return rand(pairs_of(table_of(pair))) if pair.is_hard else 1 - disagreement(pair).observed
+
+
+def aci(pair: Pair) -> Array:
+    if pair.is_hard:
+        return adjusted_rand(pairs_of(table_of(pair)))
+    return 1 - ratio(*disagreement(pair), if_empty=0.0)
+
+
+def expected_ndc(pair: Pair) -> Array:
+    return 1 - (_hard_expectation(table_of(pair)) if pair.is_hard else disagreement(pair).expected)
+
+
+def _hard_expectation(table: Table) -> Array:
+    a, b, c, d = map(widen, pairs_of(table))
+    return ratio((a + b) * (b + d) + (a + c) * (c + d), (a + b + c + d) ** 2, if_empty=0.0)
+
+
+@shared
+def disagreement(pair: Pair) -> Disagreement:
+    """For a pair with memberships on at least one side."""
+    a, b = (pair.b, pair.a) if isinstance(pair.b, Labels) else (pair.a, pair.b)
+    assert isinstance(b, Memberships)
+    if pair.n == 1:
+        return Disagreement(*[full((pair.batch,), 0, a.array)] * 2)
+    if isinstance(a, Labels):
+        return Disagreement(*against_labels.disagreements(a, b))
+    p, q = coordinates_of(a)[0, ...], coordinates_of(b)
+    if p.dtype != q.dtype:
+        p, q = widen(p), widen(q)
+    pairs = pair.n * (pair.n - 1) / 2
+    if EXACT in pair.needs:
+        return _by_sorting(p, q[0, ...], CHANCE in pair.needs)
+    if CHANCE not in pair.needs or pair.origin is not None:
+        expected = pair.origin and disagreement(pair.origin).expected
+        return Disagreement(pair_pass(p, q, pair.job)[0] / pairs, expected)
+    if pairs <= MOST_SORTED_PAIRS:
+        return _by_sorting(p, q[0, ...], chance=True)
+    reaches = tuple(max(reach, _LEAST_REACH) for reach in numbers(_reach(p), _reach(q[0, ...])))
+    gaps, counts = pair_pass(p, q, pair.job, reaches)
+    return Disagreement(gaps / pairs, _binned_expectation(counts, reaches)[None])
+
+
+def _by_sorting(p: Array, q: Array, chance: bool) -> Disagreement:
+    dp, dq = all_distances(p), all_distances(q)
+    observed = total(namespace(p).abs(dp - dq)[None, :]) / dp.shape[0]
+    return Disagreement(observed, mean_gap(dp, dq)[None] if chance else None)
+
+
+def _reach(points: Array) -> Array:
+    """No distance exceeds 1 − Σ of the column minima, which is what all objects have in common."""
+    xp = namespace(points)
+    return 2 * xp.sum(widen(points[:, 0]) - widen(xp.min(points, axis=1)))
+
+
+def _binned_expectation(counts: Array, reaches: tuple[float, ...]) -> Array:
+    xp = namespace(counts)
+    bins = [xp.nonzero(side)[0] for side in xp.unstack(counts)]
+    p_counts, q_counts = map(xp.take, xp.unstack(counts), bins)
+    return mean_gap_of_counts(
+        join(list(map(bin_centres, bins, reaches))),
+        join([p_counts, xp.zeros_like(q_counts)]),
+        join([xp.zeros_like(p_counts), q_counts]),
+    )

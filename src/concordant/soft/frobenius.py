@@ -1,0 +1,82 @@
+"""The Frobenius Rand index and its adjusted form (Andrews, Browne and Hvingelby 2022).
+
+The index is 1 − ‖αPPᵀ − βQQᵀ‖² / (n(n − 1)), with α = ‖Pᵀ1‖² / ‖PᵀP‖² and β likewise. On
+near-uniform memberships the terms of that norm agree to twelve digits and more. So each P is split
+into its mean row μ and the rest C, and the constant part of PPᵀ is cancelled in the algebra.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .._backend.ops import at_least, ratio, row_sums, total, widen
+from .._backend.placement import Array, namespace
+from .._inputs.labels import Labels
+from .._inputs.pair import Pair
+from .._inputs.partitions import Partition
+from .._subject import shared
+from .disagreement import aci, ndc
+from .products import object_blocks, product
+
+
+class _Side(NamedTuple):
+    mean: Array  # μ, as (B, 1, k)
+    variation: Array  # ‖C‖² / n
+    structure: Array  # ‖PPᵀ‖² / n², less that of its constant part
+    constant: Array  # ‖μ‖²
+
+    @property
+    def norm(self) -> Array:
+        return self.constant**2 + self.structure
+
+    def centred(self, rows: Array) -> Array:
+        return rows - self.mean
+
+
+def _structure(covariance: Array, left_mean: Array, right_mean: Array) -> Array:
+    """⟨PPᵀ, QQᵀ⟩ / n² without the constant parts, from the covariance of P and Q."""
+    return total(covariance * covariance) + 2 * total(left_mean.mT * covariance * right_mean)
+
+
+def _side(side: Partition) -> _Side:
+    if isinstance(side, Labels):
+        mean = widen(side.sizes())[:, None, :] / side.n
+        constant, variation = total(mean * mean), total(mean * (1 - mean))
+        return _Side(mean, variation, constant * variation, constant)
+    return _soft_side(side.source or side)
+
+
+@shared
+def _soft_side(side: Partition) -> _Side:
+    xp = namespace(side.array)
+    # Averaging offsets from the first row leaves equal rows exactly at their mean.
+    first = side.block(slice(0, 1))
+    offsets = sum(row_sums((side.block(part) - first).mT) for part in object_blocks(side))
+    mean = first + xp.reshape(offsets, first.shape) / side.n
+    covariance = product(side, side, of_b=lambda rows: rows - mean) / side.n
+    variation = xp.linalg.trace(covariance)
+    return _Side(mean, variation, _structure(covariance, mean, mean), total(mean * mean))
+
+
+@shared
+def _distances(pair: Pair) -> tuple[Array, Array]:
+    """‖αPPᵀ − βQQᵀ‖² / n², and its mean over all permutations of the objects."""
+    p, q = _side(pair.a), _side(pair.b)
+    covariance = product(pair.a, pair.b, p.centred, q.centred) / pair.n
+    alpha, beta = p.constant / p.norm, q.constant / q.norm
+    unshared = (p.structure / p.norm - q.structure / q.norm) ** 2
+    unshared = unshared + alpha**2 * p.structure + beta**2 * q.structure
+    observed = _structure(covariance, p.mean, q.mean)
+    by_chance = p.variation * q.variation / max(pair.n - 1, 1)
+    first, second = (at_least(unshared - 2 * alpha * beta * x, 0.0) for x in (observed, by_chance))
+    return first, second
+
+
+def frobenius_rand(pair: Pair) -> Array:
+    if pair.is_hard:
+        return ndc(pair)
+    return 1 - _distances(pair)[0] * (pair.n / max(pair.n - 1, 1))
+
+
+def adjusted_frobenius_rand(pair: Pair) -> Array:
+    return aci(pair) if pair.is_hard else 1 - ratio(*_distances(pair), if_empty=0.0)

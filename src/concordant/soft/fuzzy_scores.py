@@ -1,0 +1,197 @@
+"""The public fuzzy Rand family."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Literal, TypeAlias
+
+from .._backend.ops import join
+from .._backend.placement import Array, ArrayLike, namespace
+from .._inputs.options import Noise, check_choice
+from .._inputs.pair import Pair, read_pair, score_pair
+from ..hard.contingency import Contingency, labelled
+from ..hard.pair_scores import unstacked
+from ..hard.pairs import PairCounts, rand
+from ..hard.table import Table, table_of
+from .disagreement import ndc
+from .frobenius import adjusted_frobenius_rand, frobenius_rand
+from .fuzzy import METHODS, T_NORMS, fuzzy_pairs, soft_table
+
+Method: TypeAlias = Literal["hullermeier", "campello", "frigui", "brouwer", "anderson"]
+TNorm: TypeAlias = Literal["min", "product"]
+
+
+def fuzzy_rand(pair: Pair, method: str = "hullermeier", t_norm: str = "min") -> Array:
+    return ndc(pair) if method == "hullermeier" else rand(fuzzy_pairs(pair, method, t_norm))
+
+
+def _check_method(method: str, t_norm: str) -> None:
+    check_choice("method", method, METHODS)
+    check_choice("t_norm", t_norm, T_NORMS)
+    if t_norm != "min" and method != "campello":
+        raise ValueError(f"t_norm applies to method='campello' alone, not to {method!r}.")
+
+
+def fuzzy_pair_counts(
+    a: ArrayLike,
+    b: ArrayLike,
+    method: Method = "hullermeier",
+    *,
+    t_norm: TNorm = "min",
+    noise: Noise = "cluster",
+    progress: bool = True,
+) -> PairCounts:
+    """The four pair counts of two partitions, hard or soft, as floats.
+
+    `rand_score`, `adjusted_rand_score`, `pair_jaccard_score` and `fowlkes_mallows_score` accept
+    the result. On labels, every method gives the hard counts.
+
+    Parameters
+    ----------
+    a, b : array
+        Labels (n,) or (B, n), or memberships (n, k) or (B, n, k).
+    method : str
+        To what degree two objects are together:
+
+        - ``"hullermeier"`` (2012): 1 − half their Manhattan distance. O(n²(k + l)).
+        - ``"campello"`` (2007): the greatest t-norm of their memberships of one cluster.
+          O(n²(k + l)).
+        - ``"frigui"`` (2007): the inner product of their memberships. O(nkl).
+        - ``"brouwer"`` (2009): the cosine of their memberships. O(nkl).
+        - ``"anderson"`` (2010): the hard formulas on `soft_contingency`, so that `both` can be
+          negative. O(nkl).
+    t_norm : {"min", "product"}
+        For Campello's method.
+    noise : {"cluster", "drop", "singletons"}
+        What the label −1 means.
+    progress : bool
+        Whether long work shows a progress bar.
+
+    Examples
+    --------
+    >>> counts = fuzzy_pair_counts([0, 0, 1], [[1, 0.0], [0.5, 0.5], [0, 1]], method="frigui")
+    >>> [float(count) for count in counts]
+    [0.5, 0.5, 0.5, 1.5]
+    """
+    _check_method(method, t_norm)
+
+    def stacked(pair: Pair) -> Array:
+        return namespace(pair.a.array).stack(fuzzy_pairs(pair, method, t_norm), axis=-1)
+
+    return unstacked(score_pair(stacked, a, b, noise, progress))
+
+
+def fuzzy_rand_score(
+    a: ArrayLike,
+    b: ArrayLike,
+    method: Method = "hullermeier",
+    *,
+    t_norm: TNorm = "min",
+    noise: Noise = "cluster",
+    progress: bool = True,
+) -> Array:
+    """The Rand index of `fuzzy_pair_counts`.
+
+    From 0 to 1; higher is better. Hüllermeier's is the NDC, and takes its fast routes. It is the
+    default because the other four are not reflexive: a soft partition scores below 1 against
+    itself.
+
+    Parameters
+    ----------
+    a, b : array
+        Labels (n,) or (B, n), or memberships (n, k) or (B, n, k).
+    method : {"hullermeier", "campello", "frigui", "brouwer", "anderson"}
+        See `fuzzy_pair_counts` for their definitions, sources and costs.
+    t_norm : {"min", "product"}
+        For Campello's method.
+    noise : {"cluster", "drop", "singletons"}
+        What the label −1 means.
+    progress : bool
+        Whether long work shows a progress bar.
+
+    Examples
+    --------
+    >>> soft = [[0.9, 0.1], [0.8, 0.2], [0.3, 0.7]]
+    >>> print(f"{fuzzy_rand_score(soft, soft):.4f} {fuzzy_rand_score(soft, soft, 'frigui'):.4f}")
+    1.0000 0.5651
+    """
+    _check_method(method, t_norm)
+    return score_pair(partial(fuzzy_rand, method=method, t_norm=t_norm), a, b, noise, progress)
+
+
+def frobenius_rand_score(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") -> Array:
+    """The Frobenius Rand index: a reflexive fuzzy Rand index in linear time.
+
+    1 − ‖αPPᵀ − βQQᵀ‖² / (n(n − 1)), with α = ‖Pᵀ1‖² / ‖PᵀP‖² and β likewise (Andrews, Browne
+    and Hvingelby 2022). At most 1; higher is better. Identical partitions score 1, and on labels
+    it is the Rand index. Cost: O(n(k + l)²).
+
+    Parameters
+    ----------
+    a, b : array
+        Labels (n,) or (B, n), or memberships (n, k) or (B, n, k).
+    noise : {"cluster", "drop", "singletons"}
+        What the label −1 means.
+
+    Examples
+    --------
+    >>> print(f"{frobenius_rand_score([0, 0, 1], [[0.9, 0.1], [0.8, 0.2], [0.3, 0.7]]):.4f}")
+    0.7932
+    """
+    return score_pair(frobenius_rand, a, b, noise)
+
+
+def adjusted_frobenius_rand_score(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") -> Array:
+    """`frobenius_rand_score`, corrected by its exact mean over all permutations of the objects.
+
+    At most 1; higher is better, and 0 is chance. Identical partitions score 1, and on labels it
+    is the adjusted Rand index (Andrews, Browne and Hvingelby 2022). Cost: O(n(k + l)²).
+
+    Parameters
+    ----------
+    a, b : array
+        Labels (n,) or (B, n), or memberships (n, k) or (B, n, k).
+    noise : {"cluster", "drop", "singletons"}
+        What the label −1 means.
+
+    Examples
+    --------
+    >>> soft = [[0.9, 0.1], [0.8, 0.2], [0.3, 0.7]]
+    >>> print(f"{adjusted_frobenius_rand_score([0, 0, 1], soft):.4f}")
+    0.4000
+    """
+    return score_pair(adjusted_frobenius_rand, a, b, noise)
+
+
+def soft_contingency(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") -> Contingency:
+    """The table PᵀQ of expected counts (Anderson et al. 2010).
+
+    Hard indices accept it: ``normalized_mutual_info_score(soft_contingency(a, b))`` is the soft
+    NMI, which is not reflexive. The expected and adjusted mutual information refuse it. A soft
+    side has a row or column for each of its clusters, numbered from 0. Cost: O(nkl).
+
+    Parameters
+    ----------
+    a, b : array
+        Labels (n,) or (B, n), or memberships (n, k) or (B, n, k).
+    noise : {"cluster", "drop", "singletons"}
+        What the label −1 means.
+
+    Examples
+    --------
+    >>> soft_contingency(["x", "x", "y"], [[1, 0.0], [0.5, 0.5], [0, 1]]).to_dense()
+    array([[1.5, 0.5],
+           [0. , 1. ]])
+    """
+    pair, delivery = read_pair(a, b, noise)
+    table = table_of(pair) if pair.is_hard else _batch_of_soft_tables(pair)
+    return labelled(table, (pair.a, pair.b), delivery)
+
+
+def _batch_of_soft_tables(pair: Pair) -> Table:
+    xp, tables = namespace(pair.a.array), []
+    for rows in pair.chunks():
+        chunk, empty = pair.chunk(rows)
+        counts = soft_table(chunk).counts
+        tables.append(counts if empty is None else xp.zeros_like(counts))
+    return Table(join(tables), (pair.a.size, pair.b.size))
