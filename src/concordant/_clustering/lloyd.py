@@ -1,0 +1,116 @@
+"""Greedy k-means++ and Lloyd's algorithm, batched over data sets and restarts."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from .._backend.blocks import batches
+from .._backend.centers import Runs, runs_on
+from .._backend.job import Job
+from .._backend.ops import as_int, at_least, cast, full, join, lookup_rows, row_sums
+from .._backend.placement import Array, namespace, wide
+from .._backend.random import Random
+
+RESTARTS = 10
+MOST_ITERATIONS = 300
+# A run ends when its centres' squared shifts sum to this share of a feature's variance.
+_TOLERANCE = 1e-4
+
+
+class Fit(NamedTuple):
+    """The best run on each data set: labels (B, n), centres (B, k, d) and inertia (B,)."""
+
+    labels: Array
+    centers: Array
+    inertia: Array
+
+
+def fit_kmeans(
+    values: Array,
+    k: int,
+    random: Random,
+    job: Job,
+    restarts: int = RESTARTS,
+    iterations: int = MOST_ITERATIONS,
+) -> Fit:
+    """Cluster each of the data sets (B, n, d)."""
+    batch, n, d = values.shape
+    restarts = 1 if k == 1 else restarts
+    fits = [
+        _best_run(values[sets, ...], k, random, job, restarts, iterations)
+        for sets in job.track(batches(batch, n * d + restarts * (n + k * d), values), "Data sets")
+    ]
+    return Fit(*map(join, zip(*fits)))
+
+
+def _best_run(
+    values: Array, k: int, random: Random, job: Job, restarts: int, iterations: int
+) -> Fit:
+    xp, (batch, n, d) = namespace(values), values.shape
+    runs = runs_on(values, restarts * k)
+    finalists, inertias = [], []
+    for part in job.track(batches(restarts, batch * (n + k * d), values), "Restarts"):
+        seeds = seed_centers(runs, part.stop - part.start, k, random, job)
+        centers = iterate(runs, seeds, _TOLERANCE, iterations, job)
+        inertia = row_sums(runs.gaps)
+        finalists.append(_least(centers, inertia))
+        inertias.append(xp.min(inertia, axis=1, keepdims=True))
+    best = _least(join(finalists, axis=1), join(inertias, axis=1))
+    # The winner nearly always reaches a fixed point, for the price of two steps of every run.
+    runs.restart(1)
+    centers = iterate(runs, best, 0.0, min(iterations, 2 * restarts), job)
+    return Fit(
+        as_int(runs.labels[:, 0, :]), centers[:, 0, ...] + runs.origin, runs.inertia(centers)
+    )
+
+
+def _least(choices: Array, costs: Array) -> Array:
+    """Of each row's choices (B, R, ...), the one (B, 1, ...) with the least cost (B, R)."""
+    return lookup_rows(choices, namespace(costs).argmin(costs, axis=1, keepdims=True))
+
+
+def seed_centers(runs: Runs, count: int, k: int, random: Random, job: Job) -> Array:
+    """Start `count` runs on each set: each new centre is the best of a few k-means++ draws."""
+    xp, (batch, n, d) = namespace(runs.values), runs.values.shape
+    trials = 2 + int(math.log(k))
+    runs.restart(count)
+    centers = [runs.points_at(random.integers(n, (batch, count)))]
+    for _ in job.track(range(1, k), "Seeds"):
+        runs.add(centers[-1])
+        candidates = runs.points_at(runs.sample(random.uniform((batch, count, trials))))
+        potentials = xp.reshape(runs.potentials(candidates), (-1, trials))
+        best = _least(xp.reshape(candidates, (-1, trials, d)), potentials)
+        centers.append(xp.reshape(best, (batch, count, d)))
+    return xp.stack(centers, axis=2)
+
+
+def iterate(runs: Runs, centers: Array, tolerance: float, iterations: int, job: Job) -> Array:
+    """Lloyd's steps from `centers` (B, R, k, d). It leaves `runs` labelled by the result."""
+    xp = namespace(centers)
+    active = full(centers.shape[:2], True, centers, xp.bool)
+    settled = tolerance * runs.variance[:, None]
+    sums, sizes = runs.assign(centers, active)
+    for _ in job.track(range(iterations), "Iterations"):
+        means = cast(sums / at_least(sizes, 1.0)[..., None], centers.dtype)
+        empty = sizes == 0
+        if bool(xp.any(empty)):
+            means = _relocate(runs, xp.where(empty[..., None], centers, means), empty)
+        active = row_sums(xp.reshape((means - centers) ** 2, (*active.shape, -1))) > settled
+        if not bool(xp.any(active)):
+            break
+        centers = xp.where(active[..., None, None], means, centers)
+        sums, sizes = runs.assign(centers, active)
+    return centers
+
+
+def _relocate(runs: Runs, centers: Array, empty: Array) -> Array:
+    """Move each run's first empty cluster to the point that is farthest from its centre."""
+    xp = namespace(centers)
+    # With fewer distinct points than clusters, that point is only a rounding error away.
+    worthwhile = (
+        cast(xp.max(runs.gaps, axis=2), wide(centers)) > _TOLERANCE * runs.variance[:, None]
+    )
+    first = empty & (xp.cumulative_sum(as_int(empty), axis=2) == 1) & worthwhile[..., None]
+    farthest = runs.points_at(as_int(xp.argmax(runs.gaps, axis=2)))
+    return xp.where(first[..., None], farthest[:, :, None, :], centers)

@@ -1,0 +1,139 @@
+"""The gap statistic."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise, product
+from typing import Any
+
+from .._backend.job import Job
+from .._backend.ops import join
+from .._backend.placement import Array, ArrayLike, namespace, to_host
+from .._backend.random import Random, Seed
+from .._clustering.clusterer import Clusterer, ClusterLike
+from .._clustering.data import read_data
+from .._clustering.params import along_axis, read_params
+from .._clustering.scoring import Scorer
+from .._inputs.features import Features
+from .._inputs.options import Noise, check_count
+from .._results import Result
+from .._subject import nan_where
+from ..catalog import INDICES
+from .nulls import Bounds, Null, null_sampler
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class GapResult(Result):
+    """The result of `gap_statistic`.
+
+    Attributes
+    ----------
+    ks : list of int
+        The numbers of clusters, as given.
+    values, stderr : array of shape (len(ks),)
+        The gap, and the null's standard deviation times √(1 + 1/B).
+    best : int
+        The first k whose gap is at least the next one's less its `stderr`, or else the largest.
+    """
+
+    ks: list[int]
+    values: Array
+    stderr: Array
+    best: int
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the curve, and return the matplotlib axes."""
+        from .. import plot
+
+        return plot.curve(self, ax=ax)
+
+
+def gap_statistic(
+    X: ArrayLike,
+    ks: Iterable[int],
+    cluster: ClusterLike = None,
+    rng: Seed = None,
+    *,
+    null: Null = "box",
+    bounds: Bounds = None,
+    n_resamples: int = 20,
+    param_name: str | None = None,
+    noise: Noise = "cluster",
+    progress: bool = True,
+) -> GapResult:
+    """Choose the number of clusters by the gap statistic (Tibshirani, Walther and Hastie 2001).
+
+    With W the within sum of squares, the gap is the mean of log W over the null sets, less the
+    data's log W; higher is better. It is inf where the clusters fit the data exactly, and NaN
+    with a warning where they fit the null sets exactly too, as at k = n. It costs
+    ``n_resamples + 1`` clusterings for each k.
+
+    Parameters
+    ----------
+    X : array of shape (n, d) or (n,)
+    ks : iterable of int
+        The numbers of clusters to try. Include 1, so that the answer can be "no clusters".
+    cluster : None, callable or estimator
+        `kmeans` by default; a function ``(X, k) -> labels or memberships``; or a scikit-learn
+        style estimator, which is cloned.
+    rng : None, int or generator
+    null, bounds
+        How the null sets are drawn, as in `monte_carlo_test`.
+    n_resamples : int
+        The number of null sets. Every k is tried on the same ones.
+    param_name : str, optional
+        The estimator's parameter that k sets: by default ``n_clusters``, or ``n_components``.
+    noise : {"cluster", "drop", "singletons"}
+        How W treats the label −1.
+    progress : bool
+        Whether long work shows a bar.
+
+    Returns
+    -------
+    GapResult
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import concordant as cc
+    >>> X = np.random.default_rng(0).normal(size=(3, 40, 2)) + [[[0, 0]], [[9, 0]], [[4, 9]]]
+    >>> cc.gap_statistic(X.reshape(-1, 2), range(1, 7), rng=0).best
+    3
+    """
+    ks = [check_count("Each of ks", k) for k in read_params(ks, "ks")]
+    n_resamples = check_count("n_resamples", n_resamples, least=2)
+    data, placement = read_data(X)
+    xp, job, random = namespace(data.values), Job(progress), Random(rng, data.values)
+    scorer = Scorer([INDICES["within_ss"]], {}, placement, job, noise)
+    clusterer = Clusterer(cluster, param_name, placement, random, job)
+    clusterer.check(ks, data.n)
+    draw = null_sampler(null, bounds, data, placement, random)
+
+    def within(features: Features, k: int, source: str) -> Array:
+        # The data's unit cancels from the gap, and could overflow if it were put back.
+        return scorer(Features(features.values), clusterer(features, k, source))["within_ss"]
+
+    observed = join([within(data, k, "X") for k in job.track(ks, "Data")])
+    drawn: dict[int, list[Array]] = {k: [] for k in ks}
+    for sets, k in job.track(list(product(clusterer.batches(n_resamples, data), ks)), "Null sets"):
+        if k == ks[0]:
+            features = draw(sets)
+        drawn[k].append(within(features, k, f"null set {sets.start}"))
+    values, stderr = _gap(observed, xp.stack([join(drawn[k]) for k in ks]))
+    gaps, slack, order = to_host(values), to_host(stderr), along_axis(ks)
+    enough = (i for i, following in pairwise(order) if not gaps[i] < (gaps - slack)[following])
+    best = ks[next(enough, order[-1])]
+    return GapResult(ks, placement.give(values), placement.give(stderr), best)
+
+
+def _gap(observed: Array, null: Array) -> tuple[Array, Array]:
+    """The gap and its error from the data's W (K,) and the null sets' (K, B)."""
+    xp = namespace(null)
+    logs, own = (xp.log(xp.where(within == 0, 1.0, within)) for within in (null, observed))
+    values = xp.where(observed == 0, xp.inf, xp.mean(logs, axis=1) - own)
+    stderr = xp.std(logs, axis=1) * math.sqrt(1 + 1 / null.shape[1])
+    exact = xp.any(null == 0, axis=1)
+    values = nan_where(exact, values, "The clusters fit the null sets exactly")
+    return values, xp.where(exact, xp.nan, stderr)

@@ -1,0 +1,142 @@
+"""Whether an internal index could have come from data without clusters."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from .._backend.job import Job
+from .._backend.ops import join
+from .._backend.placement import Array, ArrayLike, namespace
+from .._backend.random import Random, Seed
+from .._clustering.clusterer import Clusterer, ClusterLike
+from .._clustering.data import read_data
+from .._clustering.params import plain
+from .._clustering.scoring import Scorer
+from .._inputs.clustering import Metric
+from .._inputs.features import Features
+from .._inputs.options import Noise, check_count
+from .._results import Result
+from ..catalog import EVALUATIONS, IndexLike, select
+from .nulls import Bounds, Null, null_sampler
+from .pvalues import Alternative, choose_alternative, pvalue, rounding
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class MonteCarloResult(Result):
+    """The result of `monte_carlo_test`.
+
+    Attributes
+    ----------
+    index, alternative : str
+        What was scored, and which tail counts as extreme.
+    statistic : 0-d array
+        The index of the data's clustering.
+    pvalue : 0-d array
+    null_distribution : array of shape (n_resamples,)
+        The index of each null set's clustering.
+    """
+
+    index: str
+    alternative: str
+    statistic: Array
+    pvalue: Array
+    null_distribution: Array
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the null histogram with the observed value, and return the matplotlib axes."""
+        from .. import plot
+
+        return plot.null_distribution(self, ax=ax)
+
+
+def monte_carlo_test(
+    X: ArrayLike,
+    k: Any,
+    index: IndexLike = "within_ss",
+    cluster: ClusterLike = None,
+    null: Null = "box",
+    bounds: Bounds = None,
+    n_resamples: int = 500,
+    alternative: Alternative | None = None,
+    rng: Seed = None,
+    *,
+    param_name: str | None = None,
+    metric: Metric = "euclidean",
+    noise: Noise = "cluster",
+    progress: bool = True,
+) -> MonteCarloResult:
+    """Test whether the data cluster better than data without structure do.
+
+    The data and `n_resamples` null sets of the same shape are clustered by the same algorithm
+    and scored. The p-value is (1 + null sets at least as extreme) / (1 + `n_resamples`). A null
+    set on which the index is undefined counts as extreme.
+
+    Parameters
+    ----------
+    X : array of shape (n, d) or (n,)
+    k : int or object
+        The number of clusters, or whichever parameter `cluster` takes.
+    index : str or callable
+        An index of `evaluate`, or a function ``(X, partition) -> number``.
+    cluster : None, callable or estimator
+        `kmeans` by default; a function ``(X, k) -> labels or memberships``; or a scikit-learn
+        style estimator, which is cloned.
+    null : {"box", "pca", "gaussian"} or callable
+        Uniform over the data's bounds; uniform over their bounds along the principal axes;
+        normal with their mean and covariance; or a function ``(X, rng) -> data`` of the data and
+        a NumPy generator. The boxes reject anything that is not uniform, a single blob too.
+    bounds : (low, high), optional
+        The box, if it is known: numbers, or one for each feature. Otherwise each null set is
+        stretched to the data's exact minimum and maximum.
+    n_resamples : int
+    alternative : {"greater", "less", "two-sided"}, optional
+        By default the direction in which the index is better. A callable index must state it.
+    rng : None, int or generator
+    param_name : str, optional
+        The estimator's parameter that `k` sets: by default ``n_clusters``, or ``n_components``.
+    metric : {"euclidean", "sqeuclidean", "cosine", "manhattan"}
+        The distance of the indices that take one. It does not reach the clusterer.
+    noise : {"cluster", "drop", "singletons"}
+        How the index treats the label −1.
+    progress : bool
+        Whether long work shows a bar.
+
+    Returns
+    -------
+    MonteCarloResult
+
+    Examples
+    --------
+    >>> import concordant as cc
+    >>> X = [0.0, 0.1, 0.2, 0.3, 5.0, 5.1, 5.2, 5.3, 9.0, 9.1, 9.2, 9.3]
+    >>> float(cc.monte_carlo_test(X, 3, n_resamples=99, rng=0).pvalue)
+    0.01
+    """
+    n_resamples, k = check_count("n_resamples", n_resamples), plain(k)
+    if not (callable(index) or isinstance(index, str)):
+        raise TypeError(f"index must be one name or one callable, not {index!r}.")
+    records, own = select([index], EVALUATIONS, memberships=False)
+    tail = choose_alternative(alternative, records[0] if records else None)
+    name = records[0].name if records else next(iter(own))
+    data, placement = read_data(X)
+    job, random = Job(progress), Random(rng, data.values)
+    scorer = Scorer(records, own, placement, job, noise, metric)
+    clusterer = Clusterer(cluster, param_name, placement, random, job, scorer.soft)
+    clusterer.check([k], data.n)
+    draw = null_sampler(null, bounds, data, placement, random)
+
+    def score(features: Features, source: str) -> Array:
+        return scorer(features, clusterer(features, k, source))[name]
+
+    statistic = score(data, "X")
+    batches = job.track(clusterer.batches(n_resamples, data), "Null sets")
+    scores = join([score(draw(sets), f"null set {sets.start}") for sets in batches])
+    tie = rounding(data.values) * namespace(scores).abs(statistic)
+    return MonteCarloResult(
+        index=name,
+        alternative=tail,
+        statistic=placement.give(statistic[0]),
+        pvalue=placement.give(pvalue(statistic, scores[None, :], tail, tie)[0]),
+        null_distribution=placement.give(scores),
+    )

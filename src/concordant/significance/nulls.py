@@ -1,0 +1,128 @@
+"""Data sets without clusters, shaped like the user's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from .._backend.ops import at_least, cast, matmul, ratio, widen
+from .._backend.placement import Array, ArrayLike, Placement, beside, namespace, to_host
+from .._backend.random import Random
+from .._clustering.data import handed_over, mean_of, read_data, wide_blocks
+from .._inputs.arrays import as_array, as_numbers
+from .._inputs.features import Features
+from .._inputs.options import check_choice
+
+Null: TypeAlias = Literal["box", "pca", "gaussian"] | Callable[[Any, np.random.Generator], Any]
+Bounds: TypeAlias = tuple[ArrayLike, ArrayLike] | None
+_Draw: TypeAlias = Callable[[int], Array]
+
+
+def null_sampler(
+    null: Null, bounds: Bounds, data: Features, placement: Placement, random: Random
+) -> Callable[[slice], Features]:
+    """A function that draws a data set for each number in a slice."""
+    if not callable(null):
+        check_choice("null", null, ("box", "pca", "gaussian"))
+    if bounds is not None and null != "box":
+        raise ValueError('bounds apply to null="box" only. Leave out one of the two.')
+    if callable(null):
+        draw = _own(null, data, placement, random)
+    elif bounds is not None:
+        draw = _given_box(bounds, data, random)
+    else:
+        draw = {"box": _box, "pca": _principal_box, "gaussian": _gaussian}[null](data, random)
+    return lambda sets: replace(data, values=draw(sets.stop - sets.start))
+
+
+def _stretched(low: Array, high: Array, count: int, data: Features, random: Random) -> Array:
+    """Uniform sets that touch every side of a box, as the data that gave the box do."""
+    xp, dtype = namespace(low), data.values.dtype
+    points = random.uniform((count, data.n, low.shape[0]), dtype)
+    points -= xp.min(points, axis=1, keepdims=True)
+    points *= ratio(cast(high - low, dtype), xp.max(points, axis=1, keepdims=True), 0.0)
+    points += cast(low, dtype)
+    return points
+
+
+def _box(data: Features, random: Random) -> _Draw:
+    xp = namespace(data.values)
+    low, high = xp.min(data.values[0, ...], axis=0), xp.max(data.values[0, ...], axis=0)
+    return lambda count: _stretched(low, high, count, data, random)
+
+
+def _given_box(bounds: Any, data: Features, random: Random) -> _Draw:
+    low, high = _read_bounds(bounds, data)
+    return lambda count: low + (high - low) * random.uniform((count, data.n, data.d), low.dtype)
+
+
+def _read_bounds(bounds: Any, data: Features) -> tuple[Array, Array]:
+    form = f"bounds must be (low, high), each a number or one for each of the {data.d} features"
+    try:
+        low, high = (
+            np.broadcast_to(to_host(as_numbers(as_array([end], "bounds"), "bounds"))[0], data.d)
+            for end in (bounds if isinstance(bounds, tuple | list) else to_host(bounds))
+        )
+    except (TypeError, ValueError, AttributeError) as error:
+        raise ValueError(f"{form}, not {bounds!r}.") from error
+    ends = np.array([low, high], float)
+    if not np.isfinite(ends).all() or (low > high).any():
+        raise ValueError(f"{form}, finite and with low ≤ high, not {bounds!r}.")
+    ends = _in_coordinates_of(data, beside(ends[None, ...], data.values))[0, ...]
+    xp, values = namespace(ends), data.values[0, ...]
+    least, most = xp.min(values, axis=0), xp.max(values, axis=0)
+    low, high = ends[0, :], ends[1, :]
+    if bool(xp.any((least > high) | (most < low) | ((low == high) & (least < most)))):
+        raise ValueError(f"{form}, but along some feature all of X lies outside {bounds!r}.")
+    return low, high
+
+
+def _in_coordinates_of(data: Features, points: Array) -> Array:
+    """The inverse of `Features.restored`."""
+    points = widen(points) / data.unit
+    return cast(points if data.origin is None else points - data.origin, data.values.dtype)
+
+
+def _principal_axes(data: Features) -> tuple[Array, Array, Array]:
+    """The mean (d,), the axes as rows (r, d), and the standard deviation along each (r,)."""
+    xp, mean = namespace(data.values), mean_of(data)
+    degrees = max(1, data.n - 1)
+    if data.n < data.d:
+        _, lengths, axes = xp.linalg.svd(widen(data.values[0, ...]) - mean, full_matrices=False)
+        return mean, axes, lengths / degrees**0.5
+    scatter = sum(matmul(x.mT, x) for x in (block - mean for block in wide_blocks(data)))
+    squares, axes = xp.linalg.eigh(scatter)
+    return mean, axes.mT, xp.sqrt(at_least(squares, 0.0) / degrees)
+
+
+def _principal_box(data: Features, random: Random) -> _Draw:
+    xp, dtype = namespace(data.values), data.values.dtype
+    mean, axes, _ = _principal_axes(data)
+    projections = (matmul(block - mean, axes.mT) for block in wide_blocks(data))
+    ends = xp.stack([end(x, axis=0) for x in projections for end in (xp.min, xp.max)])
+    low, high = xp.min(ends, axis=0), xp.max(ends, axis=0)
+    mean, axes = cast(mean, dtype), cast(axes, dtype)
+    return lambda count: matmul(_stretched(low, high, count, data, random), axes) + mean
+
+
+def _gaussian(data: Features, random: Random) -> _Draw:
+    dtype = data.values.dtype
+    mean, axes, deviations = _principal_axes(data)
+    mean, root = cast(mean, dtype), cast(deviations[:, None] * axes, dtype)
+    return lambda count: matmul(random.normal((count, data.n, root.shape[0]), dtype), root) + mean
+
+
+def _own(null: Callable[..., Any], data: Features, placement: Placement, random: Random) -> _Draw:
+    def one() -> Array:
+        drawn, _ = read_data(null(handed_over(data, placement), random.host), "null's result")
+        if (drawn.n, drawn.d) != (data.n, data.d):
+            raise ValueError(
+                f"null returned {drawn.n} objects with {drawn.d} features, but X has {data.n} "
+                f"with {data.d}. Return an array of the shape of X."
+            )
+        return _in_coordinates_of(data, placement.bring(drawn.restored(drawn.values)))
+
+    return lambda count: namespace(data.values).concat([one() for _ in range(count)])

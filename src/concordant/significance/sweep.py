@@ -1,0 +1,148 @@
+"""Internal indices over a range of a clusterer's parameter."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from .._backend.job import Job
+from .._backend.ops import join
+from .._backend.placement import Array, ArrayLike, to_host
+from .._backend.random import Random, Seed
+from .._clustering.clusterer import Clusterer, ClusterLike, numbered
+from .._clustering.data import read_data
+from .._clustering.params import along_axis, are_numbers, read_params
+from .._clustering.scoring import Scorer
+from .._inputs.clustering import Metric
+from .._inputs.options import Noise
+from .._results import Report, Result
+from .._subject import UndefinedIndexWarning
+from ..catalog import EVALUATIONS, INDICES, Indices, select
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class SweepResult(Result):
+    """The result of `sweep`.
+
+    Attributes
+    ----------
+    param_name : str
+        What was varied.
+    params : list
+        The parameters, as given.
+    scores : mapping from str to array of shape (len(params),)
+        Each index's curve. ``"within_ss"`` is always among them.
+    elbow : object or None
+        The parameter at which the within sum of squares bends most.
+    labels : array of shape (len(params), n)
+        Each clustering, numbered from 0, with −1 for noise.
+    """
+
+    param_name: str
+    params: list[Any]
+    scores: Report
+    elbow: Any
+    labels: Array = field(repr=False)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the curve, and return the matplotlib axes."""
+        from .. import plot
+
+        return plot.curve(self, ax=ax)
+
+
+def sweep(
+    X: ArrayLike,
+    params: Iterable[Any],
+    cluster: ClusterLike = None,
+    indices: Indices = None,
+    rng: Seed = None,
+    *,
+    param_name: str | None = None,
+    metric: Metric = "euclidean",
+    noise: Noise = "cluster",
+    progress: bool = True,
+) -> SweepResult:
+    """Cluster the data once for each parameter, and score every clustering.
+
+    The elbow is the point of the log within sum of squares that lies farthest below the chord
+    between the curve's ends. It is None with fewer than three parameters, if they are not
+    numbers, or if no point lies below. Data without clusters have an elbow too: `gap_statistic`
+    and `instability` can say that there are none.
+
+    Parameters
+    ----------
+    X : array of shape (n, d) or (n,)
+    params : iterable
+        Numbers of clusters, or the values of whichever parameter `cluster` takes.
+    cluster : None, callable or estimator
+        `kmeans` by default; a function ``(X, param) -> labels or memberships``; or a
+        scikit-learn style estimator, which is cloned.
+    indices : str, callable or list of them, optional
+        Indices of `evaluate`, ``"all"``, or functions ``(X, partition) -> number``. By default
+        those that `evaluate` gives labels, which are NaN without a warning where undefined.
+    rng : None, int or generator
+    param_name : str, optional
+        The estimator's parameter to vary: by default ``n_clusters``, or ``n_components``.
+    metric : {"euclidean", "sqeuclidean", "cosine", "manhattan"}
+        The distance of the indices that take one. It does not reach the clusterer.
+    noise : {"cluster", "drop", "singletons"}
+        How the indices treat the label −1.
+    progress : bool
+        Whether long work shows a bar.
+
+    Returns
+    -------
+    SweepResult
+
+    Examples
+    --------
+    >>> import concordant as cc
+    >>> result = cc.sweep([1, 2, 4, 5], [1, 2, 4], rng=0)
+    >>> result.scores["within_ss"].tolist(), result.elbow
+    ([10.0, 1.0, 0.0], 2)
+    """
+    params = read_params(params)
+    records, own = select(indices, EVALUATIONS, memberships=False)
+    if "within_ss" in own:
+        raise ValueError("A callable in indices is named 'within_ss', as the elbow's index is.")
+    data, placement = read_data(X)
+    job = Job(progress)
+    scorer = Scorer([*records, INDICES["within_ss"]], own, placement, job, noise, metric)
+    clusterer = Clusterer(
+        cluster, param_name, placement, Random(rng, data.values), job, scorer.soft
+    )
+    clusterer.check(params, data.n)
+    labels, rows = [], []
+    for param in job.track(params, "Parameters"):
+        partition = clusterer(data, param)
+        labels.append(numbered(partition.hardened()))
+        with warnings.catch_warnings():
+            if indices is None:  # A curve from k=1 is the usual request, and no mistake.
+                warnings.simplefilter("ignore", UndefinedIndexWarning)
+            rows.append(scorer(data, partition))
+    scores = {name: join([row[name] for row in rows]) for name in rows[0]}
+    return SweepResult(
+        param_name=clusterer.param_name,
+        params=params,
+        scores=Report({name: placement.give(curve) for name, curve in scores.items()}),
+        elbow=_elbow(params, to_host(scores["within_ss"])),
+        labels=placement.give(join(labels)),
+    )
+
+
+def _elbow(params: Sequence[Any], within: np.ndarray) -> Any:
+    if not are_numbers(params):
+        return None
+    order = [i for i in along_axis(params) if np.isfinite([params[i], within[i]]).all()]
+    if len(order) < 3:
+        return None
+    x, y = np.array(params, float)[order], within[order]
+    # On the plain curve the first split dwarfs the rest, and the elbow comes too early.
+    y = np.log(y) if y.min() > 0 else y
+    depth = np.interp(x, x[[0, -1]], y[[0, -1]]) - y
+    return params[order[depth.argmax()]] if depth.max() > 1e-9 * np.ptp(y) else None

@@ -1,0 +1,113 @@
+"""What `instability` returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._backend.blocks import blocks, require_room
+from .._backend.ops import cast, full, put, ratio
+from .._backend.placement import Array, ArrayLike, for_work, namespace, place
+from .._clustering.data import read_objects
+from .._inputs.labels import NOISE_LABEL
+from .._results import Result
+from .ensemble import ABSENT
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class InstabilityResult(Result):
+    """The result of `instability`. Arrays have one row for each parameter.
+
+    Attributes
+    ----------
+    param_name, distance : str
+        What was varied, and what was measured.
+    params : list
+        The parameters, as given.
+    values, stderr : array
+        The mean distance between the clusterings of two copies, and its jackknife standard error.
+    worst_overlap : array
+        The Jaccard overlap of the cluster that is matched worst, averaged over pairs of copies.
+    n_clusters : list of int
+        The median number of clusters in a copy, without the noise label.
+    local_minima : list
+        The parameters where the curve is lower than on either side.
+    stable : list
+        The parameters whose `worst_overlap` is above the threshold.
+    best : object or None
+        The stable parameter that yields the most clusters, or None if none is stable.
+    labels : array of shape (len(params), n)
+        The clustering of all the data, numbered from 0, with −1 for noise.
+    """
+
+    param_name: str
+    distance: str
+    params: list[Any]
+    values: Array
+    stderr: Array
+    worst_overlap: Array
+    n_clusters: list[int]
+    local_minima: list[Any]
+    stable: list[Any]
+    best: Any
+    labels: Array = field(repr=False)
+    _jaccard: list[Array] = field(repr=False)
+    _copies: list[Array] = field(repr=False)
+
+    def cluster_jaccard(self, param: Any) -> Array:
+        """How well each cluster of `labels` recurs, from 0 to 1 (Hennig 2007).
+
+        A cluster's value is its best Jaccard overlap with a cluster of a copy, averaged over
+        the copies that hold any of its objects.
+        """
+        return self._jaccard[self._position(param)]
+
+    def consensus(self, param: Any, objects: ArrayLike = None) -> Array:
+        """For every two objects, the share of the copies holding both that cluster them together.
+
+        Two objects that no copy holds together get the answer of `labels`, and noise is in no
+        cluster. The matrix is n×n, or has a row and a column for each index in `objects`.
+        """
+        row, placement = self._position(param), place(self.labels)
+        copies, whole = for_work(self._copies[row]), for_work(self.labels)[row, :]
+        xp = namespace(whole)
+        n = whole.shape[0]
+        objects = read_objects(range(n) if objects is None else objects, "objects", n, placement)
+        m = objects.shape[0]
+        require_room((m, m), 8, whole, "Pass objects= with the indices of a sample.")
+        copies, whole = xp.take(copies, objects, axis=1), xp.take(whole, objects)
+        held = copies != ABSENT
+        matrix = full((m, m), 0, whole)
+        for part in blocks(m, m * copies.shape[0] // 8, whole):
+            together = _how_often(_same_cluster(copies, part), matrix.dtype)
+            drawn = _how_often(held[:, part, None] & held[:, None, :], matrix.dtype)
+            shares = ratio(together, drawn, cast(_same_cluster(whole, part), matrix.dtype))
+            shares = xp.where(objects[part, None] == objects, 1.0, shares)
+            matrix = put(matrix, (part, slice(None)), shares)
+        return placement.give(matrix)
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the curve, and return the matplotlib axes."""
+        from .. import plot
+
+        return plot.curve(self, ax=ax)
+
+    def _position(self, param: Any) -> int:
+        if param is None and None not in self.params:
+            raise ValueError(
+                "param is None, as best is when nothing is stable. Pass one of params."
+            )
+        if param not in self.params:
+            raise ValueError(f"param must be one of {self.params}, not {param!r}.")
+        return self.params.index(param)
+
+
+def _same_cluster(labels: Array, rows: slice) -> Array:
+    left = labels[..., rows, None]
+    return namespace(left).where(left > NOISE_LABEL, left, ABSENT - 1) == labels[..., None, :]
+
+
+def _how_often(flags: Array, dtype: Any) -> Array:
+    xp = namespace(flags)
+    counter = xp.int8 if flags.shape[0] < 2**7 else xp.int32
+    return cast(xp.sum(cast(flags, xp.int8), axis=0, dtype=counter), dtype)

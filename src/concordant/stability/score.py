@@ -1,0 +1,58 @@
+"""The instability of partitions made elsewhere."""
+
+from __future__ import annotations
+
+from .._backend.job import Job
+from .._backend.placement import Array, ArrayLike
+from .._inputs.memberships import Memberships
+from .._inputs.options import Noise
+from .._inputs.partitions import read_partitions
+from ..catalog import IndexLike
+from .distance import read_distance
+from .ensemble import Ensemble
+
+
+def instability_score(
+    partitions: ArrayLike,
+    distance: IndexLike = "adjusted_rand",
+    *,
+    noise: Noise = "cluster",
+    progress: bool = True,
+) -> Array:
+    """The mean distance over all B(B − 1)/2 pairs of partitions of the same objects.
+
+    It is 0 if they all agree; lower is more stable (von Luxburg 2010).
+
+    Parameters
+    ----------
+    partitions : array of shape (B, n) or (B, n, k)
+        At least two labelings, or sets of memberships: from seeds, heads, epochs or resamples.
+    distance : str or callable
+        ``"hamming"`` (after matching), an index of `compare`, or a function ``(a, b) -> distance``.
+        A similarity s from the catalog is used as 1 − s; a function's value is used as it is.
+    noise : {"cluster", "drop", "singletons"}
+        How the label −1 is treated. With ``"drop"``, it can mark the objects that a resample
+        lacks; pairs with no object in common are left out, and with no other the result is NaN.
+    progress : bool
+        Whether long work shows a bar.
+
+    Examples
+    --------
+    >>> import concordant as cc
+    >>> runs = [[0, 0, 1, 1], [1, 1, 0, 0], [0, 1, 1, 1]]
+    >>> round(float(cc.instability_score(runs, "hamming")), 4)
+    0.1667
+    """
+    (batch,), delivery = read_partitions({"partitions": partitions}, noise)
+    if batch.batch < 2:
+        raise ValueError(
+            "partitions is read as a single partition, but instability needs at least two. Stack "
+            "them as integer labels (B, n) or as memberships (B, n, k)."
+        )
+    measure = read_distance(distance, delivery.placement)
+    soft = {}
+    if measure.soft and isinstance(batch, Memberships):
+        soft = {row: batch.rows(slice(row, row + 1)) for row in range(batch.batch)}
+    ensemble = Ensemble(batch.hardened(), Job(progress), soft)
+    (distances,) = ensemble.score([measure.formula], measure.needs)
+    return delivery.placement.give(ensemble.mean(distances)[0])
