@@ -2,10 +2,130 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
-from .blocks import blocks
-from .placement import Array, namespace
+from .blocks import block_size, blocks
+from .ops import arange, cast, lookup, matmul, put
+from .placement import Array, namespace, on_host
+from .segments import segment_sum
+
+# Up to this many features, differences are cheaper than a matrix product and its repairs.
+_FEW_FEATURES = 3
+_FEW_FEATURES_IN_KERNEL = 24
+# A squared distance below this share of a squared norm has lost too many digits in a product.
+_CANCELLED = {32: 2.0**-3, 64: 2.0**-14}
+_FEW_CLUSTERS = 32
+
+
+def tile_side(like: Array) -> int:
+    """The most points along one side of a tile."""
+    if on_host(like):
+        return math.isqrt(8 * block_size(like))
+    return math.isqrt(64 * block_size(like) // namespace(like).finfo(like.dtype).bits)
+
+
+def squared_norms(x: Array) -> Array:
+    """The sum of squares along the last axis."""
+    return np.einsum("...i,...i->...", x, x) if on_host(x) else namespace(x).sum(x * x, axis=-1)
+
+
+def uses_product(d: int, metric: str, kernel: bool) -> bool:
+    """Whether `distance_tile` multiplies matrices, which the host's BLAS spreads over threads."""
+    return metric != "manhattan" and d > (_FEW_FEATURES_IN_KERNEL if kernel else _FEW_FEATURES)
+
+
+def distance_tile(a: Array, b: Array, metric: str, kernel: bool = False) -> Array:
+    """Distances (B, r, c) between the points `a` (B, r, d) and `b` (B, c, d).
+
+    `metric` is "euclidean", "sqeuclidean" or "manhattan". Every distance has a small relative
+    error, wherever the points lie; equal points are at exactly 0.
+    """
+    root = metric == "euclidean"
+    if metric == "manhattan":
+        return manhattan_columns(a.mT, b.mT, kernel)
+    if uses_product(a.shape[2], metric, kernel):
+        return _by_product(a, b, root, kernel)
+    if kernel:
+        from .cpu.tiles import fill_tiles
+
+        tiles = np.empty((max(len(a), len(b)), a.shape[1], b.shape[1]), a.dtype)
+        fill_tiles(np.ascontiguousarray(a.mT), np.ascontiguousarray(b.mT), True, root, tiles)
+        return tiles
+    tiles = (a[:, :, None, 0] - b[:, None, :, 0]) ** 2
+    for feature in range(1, a.shape[2]):
+        tiles += (a[:, :, None, feature] - b[:, None, :, feature]) ** 2
+    return namespace(a).sqrt(tiles) if root else tiles
+
+
+def _by_product(a: Array, b: Array, root: bool, kernel: bool) -> Array:
+    """‖x‖² + ‖y‖² − 2x·y about the mean of `a`, and then differences wherever that cancelled."""
+    xp = namespace(a)
+    centre = xp.mean(a, axis=1, keepdims=True)
+    x, y = a - centre, b - centre
+    x_norms, y_norms = squared_norms(x)[..., None], squared_norms(y)[..., None]
+    limits = x_norms * _CANCELLED[xp.finfo(a.dtype).bits]
+    if kernel:
+        from .cpu.distances import finish_products
+
+        tiles = x @ y.mT
+        a, b = np.ascontiguousarray(a), np.ascontiguousarray(b)
+        finish_products(a, b, x_norms[..., 0], y_norms[..., 0], limits[..., 0], root, tiles)
+        return tiles
+    # With the norms as two more features, the product is the only pass that writes the tile.
+    left = xp.concat([-2 * x, x_norms, xp.ones_like(x_norms)], axis=2)
+    right = xp.concat([y, xp.ones_like(y_norms), y_norms], axis=2)
+    tiles = _repaired(matmul(left, right.mT), limits, a, b)
+    return xp.sqrt(tiles) if root else tiles
+
+
+def _repaired(tiles: Array, limits: Array, a: Array, b: Array) -> Array:
+    xp = namespace(tiles)
+    (_, rows, cols), d = tiles.shape, a.shape[2]
+    cancelled = xp.reshape(tiles < limits, (-1,))
+    cells = xp.nonzero(cancelled)[0]
+    if not cells.shape[0]:
+        return tiles
+    flat_a, flat_b = xp.reshape(a, (-1, d)), xp.reshape(b, (-1, d))
+
+    def directly(cells: Array) -> Array:
+        i, j = cells // cols, cells // (rows * cols) * cols + cells % cols
+        # The remainders let a batch of one stand for all.
+        return squared_norms(
+            lookup(flat_a, i % flat_a.shape[0]) - lookup(flat_b, j % flat_b.shape[0])
+        )
+
+    exact = xp.concat([directly(cells[part]) for part in blocks(cells.shape[0], d, tiles)])
+    return xp.reshape(put(xp.reshape(tiles, (-1,)), cancelled, exact), tiles.shape)
+
+
+def sum_rows_by_code(tiles: Array, codes: Array, size: int, kernel: bool = False) -> Array:
+    """Add up the rows of `tiles` (B, r, c) by their `codes` (B, r), giving (B, size, c)."""
+    xp = namespace(tiles)
+    if kernel:
+        from .cpu.distances import add_rows
+
+        sums = np.zeros((max(len(tiles), len(codes)), size, tiles.shape[2]))
+        add_rows(np.ascontiguousarray(tiles), np.ascontiguousarray(codes), sums)
+        return sums
+    if size == 1:
+        return xp.sum(tiles, axis=1, keepdims=True, dtype=np.float64 if on_host(tiles) else None)
+    if size <= _FEW_CLUSTERS:
+        return matmul(cast(arange(size, codes)[:, None] == codes[:, None, :], tiles.dtype), tiles)
+    return segment_sum(tiles, codes, size)
+
+
+def sum_columns_by_code(tile: Array, codes: Array, size: int, kernel: bool = False) -> Array:
+    """Add up the columns of one `tile` (1, r, c) by their sorted `codes`, giving (1, size, r)."""
+    if not kernel:
+        return sum_rows_by_code(tile.mT, codes, size)
+    from .cpu.distances import add_runs
+
+    sums = np.empty((1, tile.shape[1], size))
+    starts = np.searchsorted(codes[0], np.arange(size + 1)).astype(np.uint64)
+    add_runs(np.ascontiguousarray(tile[0]), starts, sums[0])
+    return sums.mT
 
 
 def manhattan_columns(a: Array, b: Array, kernel: bool = False) -> Array:

@@ -1,0 +1,253 @@
+"""The silhouette: how much nearer an object is to its own cluster than to the next."""
+
+from __future__ import annotations
+
+from functools import cache, partial
+from numbers import Integral
+
+import numpy as np
+
+from .._backend.blocks import blocks, map_blocks
+from .._backend.ops import arange, as_int, at_least, join, lookup_rows, ratio, total, widen
+from .._backend.placement import Array, ArrayLike, beside, namespace
+from .._backend.random import Seed, host_generator
+from .._inputs.clustering import Clustering, Metric, score_clustering
+from .._inputs.labels import Labels
+from .._inputs.options import Noise, check_count, check_number
+from .._subject import nan_where, shared
+from .clusters import clusters_of, where_defined
+from .distance_pass import MEANS, distance_statistics
+from .moments import Moments, moments_of, nearest_other
+from .space import space_of
+
+
+def _distances_from_moments(clustering: Clustering) -> tuple[Array, Array]:
+    """The mean squared distance to a cluster is that to its centroid, plus its variance."""
+    space, clusters = space_of(clustering), clusters_of(clustering)
+    is_cosine = clustering.metric == "cosine"
+    moments = Moments(space.points, clusters) if is_cosine else moments_of(clustering)
+    xp, sizes = namespace(space.points), clusters.own_sizes
+    extra = 0.0 if space.extra is None else widen(space.extra)
+    variances = moments.cluster_means(moments.residuals + extra)
+    variances = xp.where(clusters.sizes > 0, variances, xp.inf)
+
+    def cost(squares: Array, rows: slice, cols: slice) -> Array:
+        squares += variances[:, None, cols]
+        return squares
+
+    def points(rows: slice) -> Array:
+        return space.points[:, rows, :] - moments.origin
+
+    rivals = nearest_other(points, clusters.codes, moments.centroids, cost, clustering.job)
+    own = sizes * (moments.residuals + lookup_rows(variances, clusters.codes)) + (sizes - 2) * extra
+    return own, moments.squares_to(rivals) + lookup_rows(variances, rivals) + extra
+
+
+@shared
+def silhouettes(clustering: Clustering) -> Array:
+    """(B, n)."""
+    if space_of(clustering).metric == "sqeuclidean":
+        own, b = _distances_from_moments(clustering)
+    else:
+        found = distance_statistics(clustering, MEANS)
+        own, b = found["own"], found["nearest"]
+    xp, sizes = namespace(own), clusters_of(clustering).own_sizes
+    a = own / at_least(sizes - 1, 1.0)
+    b = xp.where(xp.isinf(b), a, b)  # There is no other cluster.
+    larger = xp.maximum(a, b)
+    values = xp.where(sizes > 1, ratio(b - a, larger, if_empty=0.0), 0.0)
+    return where_defined(clustering, values, xp.all(larger == 0, axis=1), "The silhouette")
+
+
+def silhouette(clustering: Clustering) -> Array:
+    return total(silhouettes(clustering)) / clustering.n
+
+
+def fuzzy_silhouette(clustering: Clustering, alpha: float = 1.0) -> Array:
+    u = clustering.partition
+    if isinstance(u, Labels):
+        return silhouette(clustering)
+    xp = namespace(u.array)
+
+    def margins(objects: slice) -> Array:
+        block = u.block(objects)
+        is_first = xp.argmax(block, axis=2)[..., None] == arange(u.size, block)
+        return xp.max(block, axis=2) - xp.max(xp.where(is_first, 0.0, block), axis=2)
+
+    lead = join(map_blocks(margins, blocks(u.n, u.batch * u.size, u.array), u.array), axis=1)
+    # Relative to the largest, a high power leaves something to weigh by.
+    weights = ratio(lead, xp.max(lead, axis=1, keepdims=True), if_empty=0.0) ** alpha
+    score = ratio(total(weights * silhouettes(clustering)), total(weights), if_empty=0.0)
+    reason = "The fuzzy silhouette needs an object whose two largest memberships differ"
+    return nan_where(total(weights) == 0, score, reason)
+
+
+def _silhouettes_in_place(clustering: Clustering) -> Array:
+    """The silhouettes of all objects that the caller gave, with NaN for those dropped."""
+    values, kept = silhouettes(clustering), clustering.kept
+    if kept is None:
+        return values
+    xp = namespace(values)
+    places = at_least(xp.cumulative_sum(as_int(kept[0, :])) - 1, 0)
+    return xp.where(kept, xp.take(values, places, axis=1), xp.nan)
+
+
+def _sampler(random_state: Seed) -> np.random.RandomState | np.random.Generator:
+    """Integers seed NumPy's legacy generator, so that the sample is the one scikit-learn takes."""
+    if isinstance(random_state, np.random.RandomState):
+        return random_state
+    if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**32:
+        return np.random.RandomState(int(random_state))
+    try:
+        return host_generator(random_state)
+    except (TypeError, ValueError) as error:
+        raise type(error)(str(error).replace("rng", "random_state", 1)) from error
+
+
+def silhouette_score(
+    X: ArrayLike,
+    labels: ArrayLike,
+    *,
+    metric: Metric = "euclidean",
+    sample_size: int | None = None,
+    random_state: Seed = None,
+    noise: Noise = "cluster",
+    progress: bool = True,
+) -> Array:
+    """The mean of `silhouette_samples`.
+
+    From −1 to 1; higher is better. It is NaN with an `UndefinedIndexWarning` for one cluster,
+    n clusters or equal points. Cost: O(n²d), or O(nkd) for ``"cosine"`` and ``"sqeuclidean"``.
+
+    Parameters
+    ----------
+    X : array of shape (n, d), (n,) or (B, n, d)
+        The data, or with ``metric="precomputed"`` their distances (n, n).
+    labels : array of shape (n,) or (B, n)
+        The cluster of each object.
+    metric : {"euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"}
+        The distance between objects.
+    sample_size : int, optional
+        Score a random sample of this many objects, taken after any noise is dropped.
+    random_state : int or generator, optional
+        Chooses the sample. An integer chooses the same one as in scikit-learn.
+    noise : {"cluster", "drop", "singletons"}
+        What the label −1 means.
+    progress : bool
+        Whether long work may show a progress bar.
+
+    Returns
+    -------
+    array of shape () or (B,)
+
+    References
+    ----------
+    Rousseeuw (1987), Silhouettes: a graphical aid to the interpretation and validation of
+    cluster analysis.
+
+    Examples
+    --------
+    >>> round(float(silhouette_score([1, 2, 4, 5], [0, 0, 1, 1])), 4)
+    0.6571
+    """
+    formula = silhouette
+    if sample_size is not None:
+        size, sampler = check_count("sample_size", sample_size), _sampler(random_state)
+        sample = cache(lambda n: sampler.permutation(n)[:size])  # One for the whole batch.
+
+        def formula(clustering: Clustering) -> Array:
+            objects = beside(sample(clustering.n), clustering.partition.array)
+            return silhouette(clustering.subset(objects))
+
+    return score_clustering(
+        formula, X, labels, noise, progress, name="labels", hard=True, metric=metric
+    )
+
+
+def silhouette_samples(
+    X: ArrayLike,
+    labels: ArrayLike,
+    *,
+    metric: Metric = "euclidean",
+    noise: Noise = "cluster",
+    progress: bool = True,
+) -> Array:
+    """Each object's silhouette, (b − a) / max(a, b).
+
+    Here a is its mean distance to the rest of its cluster, and b the least mean distance to
+    another cluster. From −1 to 1; higher is better. A singleton scores 0, and an object that
+    ``noise="drop"`` removes NaN. Cost and undefined cases are those of `silhouette_score`.
+
+    Parameters
+    ----------
+    X : array of shape (n, d), (n,) or (B, n, d)
+        The data, or with ``metric="precomputed"`` their distances (n, n).
+    labels : array of shape (n,) or (B, n)
+        The cluster of each object.
+    metric : {"euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"}
+        The distance between objects.
+    noise : {"cluster", "drop", "singletons"}
+        What the label −1 means.
+    progress : bool
+        Whether long work may show a progress bar.
+
+    Returns
+    -------
+    array of shape (n,) or (B, n)
+
+    Examples
+    --------
+    >>> silhouette_samples([0, 1, 5], [0, 0, 1]).tolist()
+    [0.8, 0.75, 0.0]
+    """
+    return score_clustering(
+        _silhouettes_in_place, X, labels, noise, progress, name="labels", hard=True, metric=metric
+    )
+
+
+def fuzzy_silhouette_score(
+    X: ArrayLike,
+    U: ArrayLike,
+    alpha: float = 1.0,
+    metric: Metric = "euclidean",
+    *,
+    noise: Noise = "cluster",
+    progress: bool = True,
+) -> Array:
+    """The silhouettes of the argmax labels, weighted by (largest − second membership)^alpha.
+
+    From −1 to 1; higher is better. On labels, or with ``alpha=0``, it is `silhouette_score`, whose
+    cost and undefined cases it shares. It is also NaN if every object has a tie for first place.
+
+    Parameters
+    ----------
+    X : array of shape (n, d), (n,) or (B, n, d)
+        The data, or with ``metric="precomputed"`` their distances (n, n).
+    U : array of shape (n, k) or (B, n, k)
+        Memberships, or labels.
+    alpha : float
+        The higher, the less that objects between clusters count.
+    metric : {"euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"}
+        The distance between objects. R's fclust uses ``"sqeuclidean"``.
+    noise : {"cluster", "drop", "singletons"}
+        What the label −1 means, if `U` holds labels.
+    progress : bool
+        Whether long work may show a progress bar.
+
+    Returns
+    -------
+    array of shape () or (B,)
+
+    References
+    ----------
+    Campello and Hruschka (2006), A fuzzy extension of the silhouette width criterion for cluster
+    analysis.
+
+    Examples
+    --------
+    >>> U = [[0.9, 0.1], [0.6, 0.4], [0.4, 0.6], [0.1, 0.9]]
+    >>> round(float(fuzzy_silhouette_score([1, 2, 4, 5], U)), 4)
+    0.6914
+    """
+    formula = partial(fuzzy_silhouette, alpha=check_number("alpha", alpha))
+    return score_clustering(formula, X, U, noise, progress, name="U", metric=metric)

@@ -1,0 +1,113 @@
+"""How evenly a partition uses its clusters: the check for a collapsed model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._backend.counting import bounds
+from .._backend.ops import as_int, lookup, ratio, total, widen
+from .._backend.placement import Array, ArrayLike, beside, namespace
+from .._inputs.clustering import Clustering, read_clustering
+from .._inputs.labels import Labels
+from .._inputs.options import Noise, check_count
+from .._results import Result
+from .._subject import blank_empty
+from .fuzziness import entropies, mean_over_objects
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ClusterUsage(Result):
+    """The result of `cluster_usage`. All but `clusters` keep the input's batch axis.
+
+    Attributes
+    ----------
+    clusters : array of shape (k,)
+        The label or column that each entry of `sizes` is for.
+    sizes : array of shape (k,)
+        How many objects each cluster has; for memberships, by their argmax.
+    n_empty : array of shape ()
+        How many clusters have none.
+    effective_clusters : array of shape ()
+        exp of the entropy of the sizes: k for equal sizes, and 1 for total collapse.
+    mean_confidence : array of shape ()
+        The mean of each object's largest membership; 1 for labels.
+    """
+
+    clusters: Array
+    sizes: Array
+    n_empty: Array
+    effective_clusters: Array
+    mean_confidence: Array
+
+
+def cluster_usage(
+    a: ArrayLike, n_clusters: int | None = None, *, noise: Noise = "cluster"
+) -> ClusterUsage:
+    """The sizes of the clusters, how many are empty, their effective number, and the confidence.
+
+    Cost: O(n) for labels and O(nk) for memberships.
+
+    Parameters
+    ----------
+    a : array of shape (n,), (B, n), (n, k) or (B, n, k)
+        Labels or memberships.
+    n_clusters : int, optional
+        How many clusters the model could have used: by default the number of columns, or of
+        distinct labels. If the labels all lie in 0 … n_clusters − 1, `sizes` is indexed by label.
+    noise : {"cluster", "drop", "singletons"}
+        What the label −1 means.
+
+    Returns
+    -------
+    ClusterUsage
+
+    Examples
+    --------
+    >>> cluster_usage([0, 0, 2, 2], n_clusters=4)
+    ClusterUsage(
+        clusters=[0, 1, 2, 3],
+        sizes=[2, 0, 2, 0],
+        n_empty=2,
+        effective_clusters=2,
+        mean_confidence=1,
+    )
+    """
+    clustering, delivery = read_clustering(None, a, noise)
+    labels = clustering.partition.hardened()
+    if not labels.from_memberships:
+        labels = labels.compacted()
+    if n_clusters is not None:
+        n_clusters = check_count("n_clusters", n_clusters)
+        labels = _numbered(labels, n_clusters)
+    xp, sizes = namespace(labels.codes), labels.sizes()
+    used = as_int(xp.count_nonzero(sizes, axis=1))
+    if n_clusters is not None:
+        needed = labels.size if labels.from_memberships else bounds([used])[0][1]
+        if needed > n_clusters:
+            raise ValueError(
+                f"n_clusters is {n_clusters}, but a has {needed} clusters. Raise it, leave it out, "
+                'or pass noise="drop" if the label -1 is not a cluster.'
+            )
+    effective = xp.exp(entropies(ratio(widen(sizes), total(sizes)[:, None], if_empty=0.0)))
+    return ClusterUsage(
+        delivery.placement.give(labels.label_values()),
+        delivery.give(sizes),
+        delivery.give((n_clusters or labels.size) - used),
+        delivery.give(blank_empty(used == 0, effective)),
+        delivery.give(blank_empty(used == 0, _confidence(clustering))),
+    )
+
+
+def _confidence(clustering: Clustering) -> Array:
+    return mean_over_objects(clustering, lambda u: namespace(u).max(u, axis=2), 1.0)
+
+
+def _numbered(labels: Labels, n_clusters: int) -> Labels:
+    """With one code for each of 0 … n_clusters − 1, if the labels are among those."""
+    values = labels.label_values()
+    if values.dtype.kind not in "iu" or values.min() < 0 or values.max() >= n_clusters:
+        return labels
+    codes = lookup(beside(values.astype(np.int64), labels.codes), labels.codes)
+    return replace(labels, codes=codes, size=n_clusters, values=range(n_clusters))
