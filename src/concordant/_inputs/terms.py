@@ -29,6 +29,10 @@ class SparseTerms(NamedTuple):
 
     matrix: Any
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.matrix.shape
+
 
 class Annotated(NamedTuple):
     """`labels` has no unused code, and its `present` marks the objects that count on both sides."""
@@ -54,7 +58,7 @@ def read_annotated(
     (clusters,), placement = _read_labelings(
         {"labels": labels}, noise, () if is_sparse else (matrix,)
     )
-    shape = tuple(matrix.matrix.shape if is_sparse else matrix.shape)
+    shape = tuple(matrix.shape)
     if shape[0] != clusters.n:
         raise ValueError(
             f"labels and terms must have the same length, but labels has {clusters.n} objects and "
