@@ -131,10 +131,6 @@ def _tile_distances(x: Array, rows: slice, cols: slice, kernel: bool = False) ->
 def all_distances(x: Array) -> Array:
     """The Manhattan distance of every pair of the points `x` (k, n), in a fixed order."""
     k, n = x.shape
-    if is_torch_array(x) and x.requires_grad:
-        from .autograd import PairDistances
-
-        return PairDistances.apply(x)
     kernel = wants_kernel(x, k * n * n * 2)
     tiles = list(upper_tiles(n, 1, x))
     parts = map_blocks(lambda tile: _tile_distances(x[None, ...], *tile, kernel), tiles, x)

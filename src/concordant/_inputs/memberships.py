@@ -116,9 +116,16 @@ def read_memberships(x: Array, name: str, keep_soft: bool = False) -> Membership
     return memberships.hardened() if int(nonzero) == batch * n else memberships
 
 
-def _near_one(low: float, high: float) -> bool:
-    # The slack lets 0.97 pass however it was rounded.
-    return max(1 - low, high - 1) <= ROW_SUM_TOLERANCE + 1e-6
+def are_memberships(x: Array) -> Array:
+    """Whether `read_memberships` would accept `x`, as a 0-d array: it does not synchronise."""
+    xp = namespace(x)
+    totals = xp.sum(x, axis=-1, dtype=working(x))
+    return (xp.min(x) >= -_NEGATIVE_TOLERANCE) & _near_one(xp.min(totals), xp.max(totals))
+
+
+def _near_one(low: Array, high: Array) -> Array:
+    allowed = ROW_SUM_TOLERANCE + 1e-6  # The slack lets 0.97 pass however it was rounded.
+    return (1 - low <= allowed) & (high - 1 <= allowed)
 
 
 def _not_memberships(x: Array, name: str, least: float, low: float, high: float) -> ValueError:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from .._backend.bins import bin_centres
-from .._backend.ops import full, join, numbers, ratio, total, widen
+from .._backend.ops import as_batch, full, join, numbers, ratio, total, widen
 from .._backend.pair_pass import all_distances, pair_pass
 from .._backend.placement import Array, namespace
 from .._inputs.labels import Labels
@@ -18,9 +18,9 @@ from . import against_labels
 from .columns import coordinates_of
 from .order_statistics import mean_gap, mean_gap_of_counts
 
-# What a `Pair` may need: the expectation, and that it be taken without bins at any size.
+# What a `Pair` may need: the expectation, and a gradient, which bins do not have.
 CHANCE = "chance"
-EXACT = "exact"
+GRADIENT = "gradient"
 
 MOST_SORTED_PAIRS = 2**22
 _LEAST_REACH = 1e-30
@@ -49,7 +49,7 @@ def expected_ndc(pair: Pair) -> Array:
 
 def _hard_expectation(table: Table) -> Array:
     a, b, c, d = map(widen, pairs_of(table))
-    return ratio((a + b) * (b + d) + (a + c) * (c + d), (a + b + c + d) ** 2, if_empty=0.0)
+    return as_batch(ratio((a + b) * (b + d) + (a + c) * (c + d), (a + b + c + d) ** 2, 0.0))
 
 
 @shared
@@ -65,22 +65,30 @@ def disagreement(pair: Pair) -> Disagreement:
     if p.dtype != q.dtype:
         p, q = widen(p), widen(q)
     pairs = pair.n * (pair.n - 1) / 2
-    if EXACT in pair.needs:
-        return _by_sorting(p, q[0, ...], CHANCE in pair.needs)
+    if GRADIENT in pair.needs:
+        return _with_gradient(p, q[0, ...], pairs, CHANCE in pair.needs)
     if CHANCE not in pair.needs or pair.origin is not None:
         expected = pair.origin and disagreement(pair.origin).expected
         return Disagreement(pair_pass(p, q, pair.job)[0] / pairs, expected)
     if pairs <= MOST_SORTED_PAIRS:
-        return _by_sorting(p, q[0, ...], chance=True)
+        dp, dq = all_distances(p), all_distances(q[0, ...])
+        return Disagreement(_mean_difference(dp, dq), mean_gap(dp, dq)[None])
     reaches = tuple(max(reach, _LEAST_REACH) for reach in numbers(_reach(p), _reach(q[0, ...])))
     gaps, counts = pair_pass(p, q, pair.job, reaches)
     return Disagreement(gaps / pairs, _binned_expectation(counts, reaches)[None])
 
 
-def _by_sorting(p: Array, q: Array, chance: bool) -> Disagreement:
-    dp, dq = all_distances(p), all_distances(q)
-    observed = total(namespace(p).abs(dp - dq)[None, :]) / dp.shape[0]
-    return Disagreement(observed, mean_gap(dp, dq)[None] if chance else None)
+def _mean_difference(dp: Array, dq: Array) -> Array:
+    return total(namespace(dp).abs(dp - dq)[None, :]) / dp.shape[0]
+
+
+def _with_gradient(p: Array, q: Array, pairs: float, chance: bool) -> Disagreement:
+    from .._backend.autograd import MeanGap, PairDistances, PairGaps
+
+    if not chance:
+        return Disagreement(PairGaps.apply(p, q) / pairs, None)
+    dp, dq = PairDistances.apply(p), PairDistances.apply(q)
+    return Disagreement(_mean_difference(dp, dq), MeanGap.apply(dp, dq, mean_gap)[None])
 
 
 def _reach(points: Array) -> Array:

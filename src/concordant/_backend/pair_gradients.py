@@ -1,0 +1,104 @@
+"""Gradients of sums over pairs, tile by tile. At a tie, the slope of |x| counts as 0."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+
+from .blocks import blocks, map_blocks, wants_kernel
+from .distances import manhattan_columns
+from .ops import arange, cast, full, join, lookup, put
+from .pair_pass import upper_tiles
+from .placement import Array, namespace
+
+Tile = tuple[slice, slice]
+
+
+def distance_gradient(x: Array, weights: Array) -> Array:
+    """The gradient of Σ weights · `all_distances(x)`, for points `x` (k, n)."""
+    xp, starts, start = namespace(x), {}, 0
+    for rows, cols in upper_tiles(x.shape[1], 1, x):
+        height, width = rows.stop - rows.start, cols.stop - cols.start
+        size = height * (height - 1) // 2 if rows == cols else height * width
+        starts[rows.start, cols.start], start = slice(start, start + size), start + size
+
+    def weigh(rows: slice, cols: slice, kernel: bool) -> list[Array]:
+        own, height = weights[starts[rows.start, cols.start]], rows.stop - rows.start
+        if rows != cols:
+            return [xp.reshape(own, (height, -1))]
+        return [put(full((height, height), 0, x, x.dtype), _above_diagonal(height, x), own)]
+
+    return _gradients([x], weigh)[0]
+
+
+def gap_gradients(p: Array, q: Array, wanted: Sequence[bool]) -> Iterator[Array]:
+    """The gradients of Σ |d_p − d_q| over all pairs, for each of (k, n) and (l, n) if `wanted`."""
+    xp = namespace(p)
+
+    def weigh(rows: slice, cols: slice, kernel: bool) -> list[Array]:
+        dp, dq = (manhattan_columns(x[None, :, rows], x[None, :, cols], kernel) for x in (p, q))
+        signs = xp.sign(dp - dq)[0, ...]
+        if rows == cols:
+            signs = xp.where(_above_diagonal(signs.shape[0], p), signs, 0.0)
+        return [side for side, asked in zip((signs, -signs), wanted) if asked]
+
+    found = _gradients([x for x, asked in zip((p, q), wanted) if asked], weigh)
+    return (found.pop(0) if asked else None for asked in wanted)
+
+
+def mean_gap_gradient(x: Array, y: Array) -> Array:
+    """The gradient in `x` of the mean of |x[s] − y[t]| over all s and t."""
+    xp = namespace(x)
+    ranked = xp.sort(y, stable=False)
+
+    def part(run: slice) -> Array:
+        order = xp.argsort(x[run], stable=False)  # Searches in order stay in the cache.
+        values = lookup(x[run], order)
+        below, not_above = (xp.searchsorted(ranked, values, side=s) for s in ("left", "right"))
+        balance = cast(below + not_above - y.shape[0], x.dtype)
+        return put(xp.empty_like(balance), order, balance / float(x.shape[0] * y.shape[0]))
+
+    return join(map_blocks(part, blocks(x.shape[0], 1, x), x))
+
+
+def _above_diagonal(side: int, like: Array) -> Array:
+    return arange(side, like)[:, None] < arange(side, like)
+
+
+def _gradients(
+    sides: Sequence[Array], weigh: Callable[[slice, slice, bool], list[Array]]
+) -> list[Array]:
+    """For each side, the gradient of its distances under the weights that `weigh` gives a tile."""
+    like, n = sides[0], sides[0].shape[1]
+    kernel = wants_kernel(like, 4 * n * n * sum(x.shape[0] for x in sides))
+    sums = [full(x.shape, 0, x) for x in sides]
+
+    def visit(tile: Tile) -> list[tuple[Array, Array]]:
+        rows, cols = tile
+        return [
+            _tile_gradients(x[:, rows], x[:, cols], weights, kernel)
+            for x, weights in zip(sides, weigh(rows, cols, kernel))
+        ]
+
+    for rows, group in groupby(upper_tiles(n, 1, like), key=lambda tile: tile[0]):
+        strip = list(group)
+        for (_, cols), found in zip(strip, map_blocks(visit, strip, like)):
+            for running, (on_rows, on_cols) in zip(sums, found):
+                running[:, rows] += on_rows
+                running[:, cols] += on_cols
+    return [cast(running, like.dtype) for running in sums]
+
+
+def _tile_gradients(a: Array, b: Array, weights: Array, kernel: bool) -> tuple[Array, Array]:
+    """The gradients of Σ weights[i, j] ‖a[:, i] − b[:, j]‖₁ in `a` (k, r) and in `b` (k, c)."""
+    if kernel:
+        from .cpu.pair_gradients import tile_gradients
+
+        return tile_gradients(a, b, weights)
+    xp, on_a, on_b = namespace(a), [], []
+    for features in blocks(a.shape[0], a.shape[1] * b.shape[1], a):
+        terms = xp.sign(a[features, :, None] - b[features, None, :])
+        terms *= weights
+        on_a.append(xp.sum(terms, axis=2))
+        on_b.append(-xp.sum(terms, axis=1))
+    return join(on_a), join(on_b)

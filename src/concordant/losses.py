@@ -1,0 +1,152 @@
+"""NDC and ACI as differentiable losses for PyTorch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import reduce
+
+from ._backend.ops import join, row_sums
+from ._backend.placement import Array, ArrayLike, Placement, working
+from ._extras import needs_extra
+from ._inputs.memberships import Memberships
+from ._inputs.options import NOISE, Noise, check_choice
+from ._inputs.pair import Pair
+from ._inputs.partitions import Partition, read_partitions
+from .soft.disagreement import CHANCE, GRADIENT, aci, ndc
+
+with needs_extra("torch"):
+    import torch
+
+__all__ = ["MAX_SOFT_BATCH", "aci_loss", "ndc_loss"]
+
+MAX_SOFT_BATCH = 4096
+"""The most objects that `aci_loss` takes when both sides are memberships."""
+
+
+def ndc_loss(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") -> torch.Tensor:
+    """1 − NDC: the mean over pairs of objects of |d_a − d_b|, with d = ½‖p_i − p_j‖₁.
+
+    It lies in [0, 1], and lower is better. Two outputs that both ignore their input have the loss
+    0, so use `aci_loss` unless one side is fixed. One object has the loss 0.
+    Cost: O(n l log n) against labels, and otherwise O(n²(k + l)) time in O(n(k + l)) memory.
+
+    Parameters
+    ----------
+    a, b : tensor
+        Labels (n,) or (B, n), or memberships (n, k) or (B, n, k): probabilities, not logits.
+        Gradients reach the memberships on either side. One side may be any other array.
+    noise : {"cluster", "drop", "singletons"}
+        What the label −1 means. If "drop" leaves no objects, the loss is 0.
+
+    Returns
+    -------
+    tensor of shape () or (B,)
+        float32, or float64 if an argument is.
+
+    References
+    ----------
+    Hüllermeier, Rifqi, Henzgen and Senge (2012), IEEE Transactions on Fuzzy Systems 20(3).
+
+    Examples
+    --------
+    >>> shares = torch.tensor([[0.9, 0.1], [0.8, 0.2], [0.3, 0.7]], requires_grad=True)
+    >>> loss = ndc_loss([0, 0, 1], shares)
+    >>> loss.backward()
+    >>> round(loss.item(), 4)
+    0.3333
+    """
+    return _loss(ndc, a, b, noise, needs=(GRADIENT,))
+
+
+def aci_loss(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") -> torch.Tensor:
+    """1 − ACI: `ndc_loss` divided by its mean over all permutations of the objects.
+
+    It is 0 for equal partitions and 1 at chance, and can exceed 1. One object has the loss 0.
+    Labels that are all alike, or all distinct, give the loss 1 and no gradient.
+    Cost: O(n l log n) against labels. Otherwise O(n²(k + l + log n)) time and O(n²) memory, and
+    more than `MAX_SOFT_BATCH` = 4,096 objects are refused.
+
+    Parameters
+    ----------
+    a, b : tensor
+        Labels (n,) or (B, n), or memberships (n, k) or (B, n, k): probabilities, not logits.
+        Gradients reach the memberships on either side. One side may be any other array.
+    noise : {"cluster", "drop", "singletons"}
+        What the label −1 means. If "drop" leaves no objects, the loss is 0.
+
+    Returns
+    -------
+    tensor of shape () or (B,)
+        float32, or float64 if an argument is.
+
+    References
+    ----------
+    D'Ambrosio, Amodio, Iorio, Pandolfo and Siciliano (2021), Journal of Classification 38.
+
+    Examples
+    --------
+    >>> shares = torch.tensor([[0.9, 0.1], [0.8, 0.2], [0.3, 0.7]], requires_grad=True)
+    >>> round(aci_loss([0, 0, 1], shares).item(), 4)
+    0.625
+    """
+    return _loss(aci, a, b, noise, needs=(GRADIENT, CHANCE))
+
+
+class _InTorch(Placement):
+    """Keeps the work in torch even on the CPU, where scores go through NumPy."""
+
+    def bring(self, x: Array) -> Array:
+        return self.give(x)
+
+
+def _loss(
+    score: Callable[[Pair], Array], a: ArrayLike, b: ArrayLike, noise: str, needs: tuple[str, ...]
+) -> torch.Tensor:
+    check_choice("noise", noise, NOISE)
+    given = {"a": _stacked(a), "b": _stacked(b)}
+    tensors = [x for x in given.values() if isinstance(x, torch.Tensor)]
+    if not tensors:
+        raise TypeError(
+            f"a or b must be a torch tensor. For other arrays, use 1 - {score.__name__}_score(a, b)."
+        )
+    partitions, delivery = read_partitions(given)
+    if not isinstance(home := delivery.placement.home, torch.Tensor):
+        raise TypeError("a and b come from different array libraries. Pass both as torch tensors.")
+    first, second = (
+        _attached(partition, x, _InTorch(home)).with_noise(noise)
+        for partition, x in zip(partitions, given.values())
+    )
+    pair = Pair(first, second, needs=needs)
+    if CHANCE in needs:
+        _check_size(pair)
+    loss = 1 - join([score(pair.chunk(rows)[0]) for rows in pair.chunks()])
+    if not loss.requires_grad:  # A single object has no pairs, yet backward() has to work.
+        loss = sum((0 * x.sum().to(home.device) for x in tensors if x.requires_grad), loss)
+    dtypes = (working(x) for x in tensors if x.is_floating_point())
+    return delivery.give(loss.to(reduce(torch.promote_types, dtypes, torch.float32)))
+
+
+def _stacked(x: ArrayLike) -> ArrayLike:
+    """A list of heads as one tensor, which keeps their graphs."""
+    if isinstance(x, list | tuple) and all(isinstance(head, torch.Tensor) for head in x):
+        return torch.stack(list(x)) if len({head.shape for head in x}) == 1 else x
+    return x
+
+
+def _attached(checked: Partition, x: ArrayLike, placement: _InTorch) -> Partition:
+    """A partition in torch, over the caller's own tensor if that holds a graph."""
+    if not (checked.from_memberships and getattr(x, "requires_grad", False)):
+        return checked.moved(placement)
+    # One-hot rows were read as labels, but here they need a gradient like any others.
+    values = x.to(placement.home.device).reshape(-1, *x.shape[-2:])
+    has_negatives = isinstance(checked, Memberships) and checked.has_negatives
+    return Memberships(values, row_sums(values), has_negatives)
+
+
+def _check_size(pair: Pair) -> None:
+    if pair.n > MAX_SOFT_BATCH and all(isinstance(x, Memberships) for x in (pair.a, pair.b)):
+        raise ValueError(
+            f"aci_loss keeps a distance for every pair of objects, so with memberships on both "
+            f"sides it takes at most {MAX_SOFT_BATCH:,} objects, and a and b have {pair.n:,}. "
+            "Split the batch, pass labels on one side, or use ndc_loss."
+        )
