@@ -2,6 +2,7 @@
 
 import os
 from importlib import import_module
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -10,6 +11,12 @@ from concordant._backend import blocks, placement
 from tests.backends import CPU, CUDA, Backend
 
 os.environ.setdefault("MPLBACKEND", "Agg")
+
+# Doctest collection imports every module, and these need optional libraries.
+collect_ignore_glob = ["src/concordant/_backend/cuda/*"]
+if find_spec("torchmetrics") is None:
+    _TORCH_ONLY = ("losses", "torchmetrics", "distributed", "_streaming", "_backend/autograd")
+    collect_ignore_glob += [f"src/concordant/{name}*" for name in _TORCH_ONLY]
 
 
 def pytest_generate_tests(metafunc):

@@ -36,13 +36,14 @@ def nan_where(undefined: Array, values: Array, reason: str) -> Array:
 
 def shared(statistic: Statistic) -> Statistic:
     """Compute a statistic once for each subject, however many indices ask for it."""
+    name = f"{statistic.__module__}.{statistic.__qualname__}"
 
     @wraps(statistic)
     def remembered(subject: Any, *options: Any) -> Any:
-        key = remembered, *options  # Unlike the bare function, this pickles by name.
-        if key not in subject.memo:
-            subject.memo[key] = statistic(subject, *options)
-        return subject.memo[key]
+        key = (name, options) if options else name
+        if key not in (memo := subject.memo):
+            memo[key] = statistic(subject, *options)
+        return memo[key]
 
     return remembered  # type: ignore[return-value]
 
@@ -66,7 +67,7 @@ def score_all(subject: Subject, formulas: Sequence[Callable[[Any], Array]]) -> l
         chunk, empty = subject.chunk(rows)
         scores = [formula(chunk) for formula in formulas]
         parts.append(scores if empty is None else [blank_empty(empty, x) for x in scores])
-    return [join(scores) for scores in zip(*parts)]
+    return parts[0] if len(parts) == 1 else [join(scores) for scores in zip(*parts)]
 
 
 def blank_empty(empty: Array, scores: Array) -> Array:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from .placement import Array
 from .threads import Item
@@ -26,11 +26,13 @@ class Job:
         """The items that fall to this worker."""
         return items[self.rank :: self.workers]
 
-    def track(self, items: Sequence[Item], title: str) -> Iterator[Item]:
+    def track(self, items: Sequence[Item], title: str) -> Iterable[Item]:
         """Iterate, with a bar after two seconds. Of nested loops, the outermost has the bar."""
         if len(items) < 2 or not self._may_show or not _is_watched():
-            yield from items
-            return
+            return items
+        return self._with_bar(items, title)
+
+    def _with_bar(self, items: Sequence[Item], title: str) -> Iterator[Item]:
         from tqdm import tqdm
 
         self._may_show = False

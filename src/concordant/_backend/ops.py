@@ -14,8 +14,19 @@ from .placement import Array, namespace, on_host, to_host, wide, widen
 def ratio(numerator: Array, denominator: Array, if_empty: Array | float) -> Array:
     """Divide, giving `if_empty` where the denominator is 0."""
     xp = namespace(denominator)
+    if xp is np and denominator.size == 1 and denominator:
+        return numerator / denominator
     empty = denominator == 0
     return xp.where(empty, if_empty, numerator / xp.where(empty, 1.0, denominator))
+
+
+def as_scalars(arrays: Sequence[Array]) -> Sequence[Array]:
+    """NumPy's scalars in place of batches of one: arithmetic on them is ten times as fast."""
+    return [x[0] for x in arrays] if on_host(arrays[0]) and arrays[0].shape == (1,) else arrays
+
+
+def as_batch(x: Array) -> Array:
+    return x if x.ndim else x[None]
 
 
 def at_least(x: Array, floor: float) -> Array:
@@ -34,7 +45,16 @@ def full(shape: tuple[int, ...], value: float, like: Array, dtype: Any = None) -
 
 
 def cast(x: Array, dtype: Any) -> Array:
-    return namespace(x).astype(x, dtype, copy=False)
+    return x if x.dtype == dtype else namespace(x).astype(x, dtype)
+
+
+def reshape(x: Array, shape: tuple[int, ...]) -> Array:
+    # On small inputs, NumPy's functions cost several times what its methods do.
+    return x.reshape(shape) if on_host(x) else namespace(x).reshape(x, shape)
+
+
+def sum_along(x: Array, axis: int) -> Array:
+    return np.add.reduce(x, axis) if on_host(x) else namespace(x).sum(x, axis=axis)
 
 
 def as_int(x: Array) -> Array:

@@ -13,16 +13,17 @@ Array: TypeAlias = Any
 ArrayLike: TypeAlias = Any
 """An array, a list, or a pandas or polars object."""
 
+_NUMPY = (np.ndarray, np.generic)
 _DTYPES: dict[tuple[str, str], dict[str, Any]] = {}
 
 
 def namespace(x: Array) -> Any:
     # NumPy 2 is standard enough as it is, and its wrapper costs as much to import as it does.
-    return np if isinstance(x, np.ndarray | np.generic) else array_namespace(x)
+    return np if isinstance(x, _NUMPY) else array_namespace(x)
 
 
 def on_host(x: Array) -> bool:
-    return isinstance(x, np.ndarray | np.generic)
+    return isinstance(x, _NUMPY)
 
 
 def _dtypes(xp: Any, device: Any) -> dict[str, Any]:
@@ -48,8 +49,8 @@ def working(like: Array) -> Any:
 
 
 def widen(x: Array) -> Array:
-    if on_host(x):
-        return x.astype(np.float64, copy=False)
+    if isinstance(x, _NUMPY):
+        return x.astype(np.float64, copy=False) if x.ndim else np.float64(x)
     return namespace(x).astype(x, wide(x), copy=False)
 
 

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from threading import current_thread
+from threading import local
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -14,11 +14,11 @@ Outcome = TypeVar("Outcome")
 
 # Each thread keeps scratch space of its own, which the memory budget has to cover.
 _MOST_THREADS = 16
-_PREFIX = "concordant"
+_this_thread = local()
 
 
 def thread_count() -> int:
-    if current_thread().name.startswith(_PREFIX):
+    if getattr(_this_thread, "is_worker", False):
         return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
@@ -29,7 +29,7 @@ def thread_count() -> int:
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """One pool per process: a forked child inherits the object, but not its threads."""
-    return ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix=_PREFIX)
+    return ThreadPoolExecutor(_MOST_THREADS, thread_name_prefix="concordant")
 
 
 def thread_map(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
@@ -39,11 +39,16 @@ def thread_map(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[O
     stopped = False
 
     def run(share: slice) -> list[Outcome]:
-        return [work(item) for item in items[share] if not stopped]
+        _this_thread.is_worker = True
+        try:
+            return [work(item) for item in items[share] if not stopped]
+        finally:
+            _this_thread.is_worker = False
 
-    futures = [_pool(os.getpid()).submit(run, share) for share in split(len(items), threads)]
+    own, *others = split(len(items), threads)
+    futures = [_pool(os.getpid()).submit(run, share) for share in others]
     try:
-        return [outcome for future in futures for outcome in future.result()]
+        return run(own) + [outcome for future in futures for outcome in future.result()]
     finally:
         stopped = True  # After Ctrl-C, threads finish the item in hand and no more.
 

@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -40,11 +41,11 @@ class Labels:
 
     @property
     def batch(self) -> int:
-        return int(self.codes.shape[0])
+        return self.codes.shape[0]
 
     @property
     def n(self) -> int:
-        return int(self.codes.shape[1])
+        return self.codes.shape[1]
 
     @property
     def named(self) -> int:
@@ -135,25 +136,32 @@ def from_codes(codes: Array, size: int, from_memberships: bool = False) -> Label
     return Labels(as_int(codes), size, range(size), None, from_memberships)
 
 
-def encode_labels(arrays: Sequence[Array], names: Sequence[str]) -> list[Labels]:
-    """Encode several (B, n) arrays, reading the ranges of all with one synchronisation."""
-    prepared = [_to_integers(x, name) for x, name in zip(arrays, names)]
-    ranges = bounds([x for x in prepared if not isinstance(x, Labels)])
-    encoded = [x if isinstance(x, Labels) else _from_integers(x, *ranges.pop(0)) for x in prepared]
-    for labels, x in zip(encoded, arrays):
-        if on_host(x) and x.dtype == np.bool:
-            labels.values = labels.label_values().astype(bool)
+def encode_labels(items: Sequence[Any], names: Sequence[str]) -> list[Any]:
+    """Encode several (B, n) arrays, reading the ranges of all with one synchronisation.
+
+    Items that are partitions already pass through.
+    """
+    encoded = list(map(_to_integers, items, names))
+    pending = [place for place, x in enumerate(encoded) if hasattr(x, "dtype")]
+    for place, (low, high) in zip(pending, bounds([encoded[place] for place in pending])):
+        encoded[place] = _from_integers(encoded[place], low, high)
     return encoded
 
 
-def _to_integers(x: Array, name: str) -> Array | Labels:
+def _to_integers(x: Any, name: str) -> Any:
     """The labels as int64 where that keeps their values, and otherwise fully encoded."""
-    xp, kind = namespace(x), kind_of(x)
-    if kind == "int":
-        if x.dtype != xp.uint64:
-            return as_int(x)
+    if not hasattr(x, "dtype"):
+        return x
+    xp = namespace(x)
+    if x.dtype == xp.int64:
+        return _by_sorting(x) if _is_plainly_sparse(x) else x
+    if on_host(x) and x.dtype == np.bool:
+        return Labels(as_int(x), 2, np.array([False, True]))
+    if x.dtype == xp.uint64:
         x = to_host(x)  # torch can do next to nothing with uint64.
         return x.view(np.int64) if x.max() < 2**63 else _by_sorting(x)
+    if (kind := kind_of(x)) == "int":
+        return as_int(x)
     if kind == "float":
         x = widen(x) if xp.finfo(x.dtype).bits < 32 else x
         largest, fractional = numbers(xp.max(xp.abs(x)), xp.any(x != xp.round(x)))
@@ -171,6 +179,18 @@ def _to_integers(x: Array, name: str) -> Array | Labels:
     return _by_hashing(x, name)
 
 
+def _is_plainly_sparse(x: Array) -> bool:
+    """Whether a glance at many labels spares the pass that finds their range."""
+    if not on_host(x) or x.size < 2**16:
+        return False
+    sample = x[0, :: max(1, x.shape[1] // 16)].tolist()
+    return _is_sparse(min(sample), max(sample), x.shape[1])
+
+
+def _is_sparse(low: int, high: int, n: int) -> bool:
+    return high - low >= max(2 * n, _ALWAYS_NARROW_RANGE)
+
+
 def _fraction_error(name: str) -> ValueError:
     return ValueError(
         f"{name} holds fractional numbers, which are not labels. Pass whole numbers, or "
@@ -182,7 +202,7 @@ def _from_integers(x: Array, low: int, high: int) -> Labels:
     # Leaving codes unused is cheaper than a pass over the labels to close the gaps.
     if 0 <= low <= min(high - low, _ALWAYS_NARROW_RANGE):
         low = 0
-    if high - low >= max(x.shape[1] * 2, _ALWAYS_NARROW_RANGE):
+    if _is_sparse(low, high, x.shape[1]):
         return _by_sorting(x)
     return Labels(x - low if low else x, high - low + 1, range(low, high + 1))
 

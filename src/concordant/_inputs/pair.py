@@ -49,9 +49,9 @@ class Pair:
         return self.a.present & self.b.present
 
     def chunks(self) -> Sequence[slice]:
-        if self.is_hard:
-            return batches(self.batch, self.n, self.a.array)
-        return [slice(row, row + 1) for row in range(self.batch)]
+        if (batch := self.batch) > 1 and self.is_hard:
+            return batches(batch, self.n, self.a.array)
+        return [slice(row, row + 1) for row in range(batch)]
 
     def rows(self, rows: slice) -> Pair:
         if self.batch == 1:

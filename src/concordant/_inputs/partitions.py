@@ -41,39 +41,36 @@ def read_partitions(
     the device.
     """
     check_choice("noise", noise, NOISE)
-    arrays: dict[str, Array] = {}
-    categories: dict[str, Labels] = {}
-    for name, x in given.items():
-        if hasattr(x, "factorize") and x.dtype.kind == "O":
-            x, categories[name] = _factorize(x, name)
-        arrays[name] = as_array(x, name)
-    placement = place(*arrays.values(), *others)
-
-    read = {name: _classify(for_work(x), name, hard) for name, x in arrays.items()}
-    raw = {name: x for name, (x, _) in read.items() if not isinstance(x, Partition)}
-    encoded = dict(zip(raw, encode_labels(list(raw.values()), list(raw))))
-    for name, distinct in categories.items():
-        codes = lookup(distinct.codes[0, :], raw[name])
-        encoded[name] = Labels(codes, distinct.size, distinct.values)
-    partitions = [encoded.get(name, x) for name, (x, _) in read.items()]
+    names = list(given)
+    arrays = list(map(_as_array_or_labels, given.values(), names))
+    placement = place(*[x for x in arrays if not isinstance(x, Labels)], *others)
+    classified, batched = zip(*map(_classify, arrays, names, [hard] * len(names)))
+    partitions: list[Partition] = encode_labels(classified, names)
     if len(partitions) == 2:
-        _check_shapes(partitions, arrays)
+        _check_shapes(partitions, names, arrays)
     if placement.home is not None:
         partitions = [partition.moved(placement) for partition in partitions]
-    delivery = Delivery(placement, any(batched for _, batched in read.values()))
-    return [partition.with_noise(noise) for partition in partitions], delivery
+    if noise != "cluster":
+        partitions = [partition.with_noise(noise) for partition in partitions]
+    return partitions, Delivery(placement, any(batched))
 
 
-def _factorize(column: ArrayLike, name: str) -> tuple[np.ndarray, Labels]:
-    """pandas encodes its strings and categoricals far faster than it exports them."""
-    codes, distinct = column.factorize()
+def _as_array_or_labels(x: ArrayLike, name: str) -> Array | Labels:
+    if not (hasattr(x, "factorize") and x.dtype.kind == "O"):
+        return as_array(x, name)
+    # pandas encodes its strings and categoricals far faster than it exports them.
+    codes, distinct = x.factorize()
     if as_array(codes, name).min() < 0:
         raise missing_error(name)
-    return codes, encode_labels([np.asarray(distinct)[None, :]], [name])[0]
+    labels = encode_labels([np.asarray(distinct)[None, :]], [name])[0]
+    return Labels(lookup(labels.codes[0, :], codes[None, :]), labels.size, labels.values)
 
 
 def _classify(x: Array, name: str, hard: bool) -> tuple[Partition | Array, bool]:
     """Memberships, or labels (B, n) still to be encoded; and whether there is a batch axis."""
+    if isinstance(x, Labels):
+        return x, False
+    x = for_work(x)
     if x.ndim == 1:
         return x[None, :], False
     if x.ndim > 3:
@@ -120,11 +117,11 @@ def _is_one_hot(x: Array) -> bool:
     return True
 
 
-def _check_shapes(partitions: Sequence[Partition], arrays: Mapping[str, Array]) -> None:
-    (a, b), (first, second) = partitions, arrays
+def _check_shapes(partitions: Sequence[Partition], names: list[str], given: list[Array]) -> None:
+    (a, b), (first, second) = partitions, names
     if a.n == b.n and (a.batch == b.batch or 1 in (a.batch, b.batch)):
         return
-    shapes = f"{tuple(arrays[first].shape)} and {tuple(arrays[second].shape)}"
+    shapes = " and ".join(str((x.n,) if isinstance(x, Labels) else tuple(x.shape)) for x in given)
     if a.n == b.n:
         raise ValueError(
             f"{first} and {second} are batches of {a.batch} and {b.batch} partitions (shapes "

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from array_api_compat import is_array_api_obj
 
-from .._backend.ops import widen
+from .._backend.ops import as_batch, widen
 from .._backend.placement import Array, ArrayLike, namespace, place
 from .._inputs.arrays import as_numbers
 from .._inputs.options import Noise
+from .._inputs.partitions import Delivery
 from . import pairs
 from .contingency import refuse_extras, score_table
 from .pairs import PairCounts, pairs_of
@@ -27,11 +28,13 @@ def _score_pairs(
     counts = [x if is_array_api_obj(x) else np.asarray(x) for x in first]
     placement = place(*counts)
     counts = [widen(placement.bring(as_numbers(x, "PairCounts"))) for x in counts]
-    return placement.give(formula(PairCounts(*counts)))
+    scores = formula(PairCounts(*namespace(counts[0]).broadcast_arrays(*counts)))
+    return Delivery(placement, any(x.ndim for x in counts)).give(scores)
 
 
-def _stacked(table: Table) -> Array:
-    return namespace(table.counts).stack(pairs_of(table), axis=-1)
+def stacked(counts: PairCounts) -> Array:
+    """The four counts as one (B, 4) array, which is scored and delivered like any index."""
+    return namespace(counts.both).stack([as_batch(x) for x in counts], axis=-1)
 
 
 def unstacked(counts: Array) -> PairCounts:
@@ -57,7 +60,7 @@ def pair_counts(
     >>> [int(count) for count in pair_counts([0, 0, 0, 1], [0, 0, 1, 1])]
     [1, 2, 1, 2]
     """
-    return unstacked(score_table(_stacked, labels_true, labels_pred, noise))
+    return unstacked(score_table(lambda t: stacked(pairs_of(t)), labels_true, labels_pred, noise))
 
 
 def pair_confusion_matrix(
@@ -81,7 +84,7 @@ def pair_confusion_matrix(
 
     def matrix(table: Table) -> Array:
         xp = namespace(table.counts)
-        return 2 * xp.reshape(xp.flip(_stacked(table), axis=-1), (-1, 2, 2))
+        return 2 * xp.reshape(xp.flip(stacked(pairs_of(table)), axis=-1), (-1, 2, 2))
 
     return score_table(matrix, labels_true, labels_pred, noise)
 

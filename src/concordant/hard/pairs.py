@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
-from .._backend.ops import ratio, sum_of_squares, widen
+from .._backend.ops import as_batch, as_scalars, at_least, ratio, sum_of_squares, widen
 from .._backend.placement import Array, namespace
 from .._subject import shared
 from .table import Table
@@ -31,45 +32,54 @@ class PairCounts(NamedTuple):
     neither: Array
 
 
-def from_ordered_pairs(both: Array, in_true: Array, in_pred: Array, every: Array) -> PairCounts:
-    """From the ordered pairs together in both, in the first and in the second, and all of them."""
-    twice = both, in_true - both, in_pred - both, every - in_true - in_pred + both
+def from_ordered_pairs(
+    both: Array, in_true: Array, in_pred: Array, every: Array, with_self: Array = 0
+) -> PairCounts:
+    """From the ordered pairs together in both, in the first and in the second, and all of them.
+
+    Each of the four includes `with_self` pairs of an object with itself.
+    """
+    twice = both - with_self, in_true - both, in_pred - both, every - in_true - in_pred + both
     whole = both.dtype == namespace(both).int64
-    return PairCounts(*(x // 2 if whole else x / 2 for x in twice))
+    return PairCounts(*[x // 2 if whole else x / 2 for x in twice])
 
 
 @shared
 def pairs_of(table: Table) -> PairCounts:
-    n = table.n
-    groups = table.flat_counts(), table.row_totals, table.col_totals
-    both, in_true, in_pred = (sum_of_squares(sizes) - n for sizes in groups)
-    return from_ordered_pairs(both, in_true, in_pred, n * (n - 1))
+    """Each count is (B,), or a scalar for a single table on the host."""
+    squares = map(sum_of_squares, (table.flat_counts(), table.row_totals, table.col_totals))
+    both, in_true, in_pred, n = as_scalars([*squares, table.n])
+    return from_ordered_pairs(both, in_true, in_pred, every=n * n, with_self=n)
 
 
-def _as_floats(pairs: PairCounts) -> PairCounts:
-    # Products of pair counts overflow int64 from about 70,000 objects.
-    return PairCounts(*map(widen, pairs))
+def _over_floats(formula: Callable[..., Array]) -> Callable[[PairCounts], Array]:
+    """Give a formula the four counts as floats: their products overflow int64 at n = 70,000."""
+
+    def over_counts(pairs: PairCounts) -> Array:
+        return as_batch(formula(*map(widen, pairs)))
+
+    return over_counts
 
 
-def rand(pairs: PairCounts) -> Array:
-    a, b, c, d = _as_floats(pairs)
+@_over_floats
+def rand(a: Array, b: Array, c: Array, d: Array) -> Array:
     return ratio(a + d, a + b + c + d, if_empty=1.0)
 
 
-def adjusted_rand(pairs: PairCounts) -> Array:
-    a, b, c, d = _as_floats(pairs)
+@_over_floats
+def adjusted_rand(a: Array, b: Array, c: Array, d: Array) -> Array:
     return ratio(2 * (a * d - b * c), (a + b) * (b + d) + (a + c) * (c + d), if_empty=1.0)
 
 
-def pair_jaccard(pairs: PairCounts) -> Array:
-    a, b, c, _ = _as_floats(pairs)
+@_over_floats
+def pair_jaccard(a: Array, b: Array, c: Array, d: Array) -> Array:
     return ratio(a, a + b + c, if_empty=1.0)
 
 
-def fowlkes_mallows(pairs: PairCounts) -> Array:
-    a, b, c, _ = _as_floats(pairs)
+@_over_floats
+def fowlkes_mallows(a: Array, b: Array, c: Array, d: Array) -> Array:
     identical = widen(b + c == 0)
-    return ratio(a, namespace(a).sqrt((a + b) * (a + c)), if_empty=identical)
+    return ratio(a, namespace(a).sqrt(at_least((a + b) * (a + c), 0.0)), if_empty=identical)
 
 
 def morey_agresti(table: Table) -> Array:

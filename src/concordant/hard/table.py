@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from .._backend.counting import count, count_pairs, narrowed
 from .._backend.job import Job
-from .._backend.ops import arange, as_int, full, lookup, lookup_rows
+from .._backend.ops import arange, as_int, full, lookup, lookup_rows, reshape, sum_along
 from .._backend.placement import Array, namespace, on_host
 from .._backend.segments import segment_max, segment_sum
 from .._inputs.labels import Labels
@@ -48,21 +47,24 @@ class Table:
     def is_soft(self) -> bool:
         return bool(self.counts.dtype != namespace(self.counts).int64)
 
-    @cached_property
+    @property
+    @shared
     def row_totals(self) -> Array:
         if self.is_sparse:
             return segment_sum(self.counts, self.rows, self.shape[0])
-        return namespace(self.counts).sum(self.counts, axis=2)
+        return sum_along(self.counts, 2)
 
-    @cached_property
+    @property
+    @shared
     def col_totals(self) -> Array:
         if self.is_sparse:
             return segment_sum(self.counts, self.cols, self.shape[1])
-        return namespace(self.counts).sum(self.counts, axis=1)
+        return sum_along(self.counts, 1)
 
-    @cached_property
+    @property
+    @shared
     def n(self) -> Array:
-        return namespace(self.counts).sum(self.row_totals, axis=1)
+        return sum_along(self.row_totals, 1)
 
     def col_maxima(self) -> Array:
         if self.is_sparse:
@@ -70,7 +72,7 @@ class Table:
         return namespace(self.counts).max(self.counts, axis=1)
 
     def flat_counts(self) -> Array:
-        return namespace(self.counts).reshape(self.counts, (self.batch, -1))
+        return reshape(self.counts, (self.batch, -1))
 
     def cells(self) -> tuple[Array, Array, Array]:
         """The row, column and count of each stored cell, as (B, m) arrays."""
@@ -101,13 +103,12 @@ def is_dense(shape: tuple[int, int], entries: int) -> bool:
 
 def tabulate(rows: Array, cols: Array, shape: tuple[int, int], weights: Array = None) -> Table:
     """Count pairs of codes (B, n), or add up their `weights`. A single row broadcasts."""
-    xp = namespace(rows)
     if not is_dense(shape, rows.shape[1]):
         return _sparse_table(rows, cols, shape, weights)
     if weights is None:
         return Table(count_pairs(rows, cols, shape), shape)
     sums = segment_sum(weights, rows * shape[1] + cols, shape[0] * shape[1])
-    return Table(xp.reshape(sums, (-1, *shape)), shape)
+    return Table(reshape(sums, (-1, *shape)), shape)
 
 
 def _sparse_table(rows: Array, cols: Array, shape: tuple[int, int], weights: Array = None) -> Table:
@@ -142,7 +143,7 @@ def _table_of_pair(pair: Pair) -> Table:
     (a, b), present = labels_of(pair), pair.present
     weights = None if present is None else as_int(present)
     table = None
-    if on_host(a.codes) and not is_dense((a.size, b.size), pair.n):
+    if not is_dense((a.size, b.size), a.n) and on_host(a.codes):
         table = _table_of_used_codes(a, b, weights)
     table = table or tabulate(a.codes, b.codes, (a.size, b.size), weights)
     table.origin = pair.origin and table_of(pair.origin)

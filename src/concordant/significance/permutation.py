@@ -116,8 +116,8 @@ def permutation_test(
 
     Examples
     --------
-    >>> labels = [0] * 10 + [1] * 10
-    >>> soft = [[0.9, 0.1]] * 10 + [[0.2, 0.8]] * 10
+    >>> labels = [0] * 20 + [1] * 20
+    >>> soft = [[0.9, 0.1]] * 20 + [[0.2, 0.8]] * 20
     >>> float(permutation_test(labels, soft, rng=0).pvalue)
     0.001
     """

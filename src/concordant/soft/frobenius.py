@@ -35,7 +35,9 @@ class _Side(NamedTuple):
 
 def _structure(covariance: Array, left_mean: Array, right_mean: Array) -> Array:
     """⟨PPᵀ, QQᵀ⟩ / n² without the constant parts, from the covariance of P and Q."""
-    return total(covariance * covariance) + 2 * total(left_mean.mT * covariance * right_mean)
+    # Its rows and columns sum to 0, so the uniform part of a mean would add nothing but rounding.
+    left, right = (mean - 1 / mean.shape[-1] for mean in (left_mean, right_mean))
+    return total(covariance * covariance) + 2 * total(left.mT * covariance * right)
 
 
 def _side(side: Partition) -> _Side:

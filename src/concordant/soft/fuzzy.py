@@ -28,7 +28,7 @@ Tile = tuple[slice, slice]
 
 @shared
 def fuzzy_pairs(pair: Pair, method: str, t_norm: str) -> PairCounts:
-    if pair.is_hard:
+    if pair.is_hard or pair.n == 1:  # One object has no pairs, whatever the rounding.
         return PairCounts(*map(widen, pairs_of(table_of(pair))))
     if method == "anderson":
         return pairs_of(soft_table(pair))

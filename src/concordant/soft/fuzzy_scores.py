@@ -10,7 +10,7 @@ from .._backend.placement import Array, ArrayLike, namespace
 from .._inputs.options import Noise, check_choice
 from .._inputs.pair import Pair, read_pair, score_pair
 from ..hard.contingency import Contingency, labelled
-from ..hard.pair_scores import unstacked
+from ..hard.pair_scores import stacked, unstacked
 from ..hard.pairs import PairCounts, rand
 from ..hard.table import Table, table_of
 from .disagreement import ndc
@@ -75,10 +75,10 @@ def fuzzy_pair_counts(
     """
     _check_method(method, t_norm)
 
-    def stacked(pair: Pair) -> Array:
-        return namespace(pair.a.array).stack(fuzzy_pairs(pair, method, t_norm), axis=-1)
+    def counts(pair: Pair) -> Array:
+        return stacked(fuzzy_pairs(pair, method, t_norm))
 
-    return unstacked(score_pair(stacked, a, b, noise, progress))
+    return unstacked(score_pair(counts, a, b, noise, progress))
 
 
 def fuzzy_rand_score(
@@ -136,7 +136,7 @@ def frobenius_rand_score(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster"
     Examples
     --------
     >>> print(f"{frobenius_rand_score([0, 0, 1], [[0.9, 0.1], [0.8, 0.2], [0.3, 0.7]]):.4f}")
-    0.7932
+    0.7391
     """
     return score_pair(frobenius_rand, a, b, noise)
 
@@ -158,7 +158,7 @@ def adjusted_frobenius_rand_score(a: ArrayLike, b: ArrayLike, *, noise: Noise = 
     --------
     >>> soft = [[0.9, 0.1], [0.8, 0.2], [0.3, 0.7]]
     >>> print(f"{adjusted_frobenius_rand_score([0, 0, 1], soft):.4f}")
-    0.4000
+    0.5119
     """
     return score_pair(adjusted_frobenius_rand, a, b, noise)
 

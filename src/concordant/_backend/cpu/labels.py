@@ -11,7 +11,8 @@ from .jit import kernel
 _LABELS_PER_THREAD = 2**17
 # Beyond this many distinct labels, hash tables outgrow the cache and the memory budget.
 _MOST_HASHED = 2**19
-_FIRST_BITS = 12
+_FIRST_BITS = 13
+_SAMPLE = 2048
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -80,14 +81,17 @@ def _hash_labels(x: Array, codes: Array, values: Array, bits: int, found: int) -
         slots[slot] = code
     for i in range(len(x)):
         slot = (np.uint64(x[i]) * _GOLDEN_RATIO) >> shift
-        while slots[slot] >= 0 and values[np.uint32(slots[slot])] != x[i]:
+        code = slots[slot]
+        while code >= 0 and values[np.uint32(code)] != x[i]:
             slot = (slot + np.uint64(1)) & mask
-        if slots[slot] < 0:
+            code = slots[slot]
+        if code < 0:
             if found == len(values):
                 return i, found
-            slots[slot], values[found] = found, x[i]
+            code = slots[slot] = found
+            values[found] = x[i]
             found += 1
-        codes[i] = slots[slot]
+        codes[i] = code
     return len(x), found
 
 
@@ -97,12 +101,13 @@ def _renumber(codes: Array, numbers: Array) -> None:
         codes[i] = numbers[np.uint64(codes[i])]
 
 
-def _first_appearances(x: Array, codes: Array) -> Array | None:
-    values, bits, done, found = np.empty(0, np.int64), _FIRST_BITS, 0, 0
+def _first_appearances(x: Array, codes: Array, known: Array) -> Array | None:
+    values, done, found = known, 0, len(known)
+    bits = max(_FIRST_BITS, found.bit_length() + 6)
     while done < len(x):
         if found >= _MOST_HASHED:
             return None
-        values = np.resize(values, 1 << (bits - 3))
+        values = np.append(values, np.empty((1 << (bits - 3)) - found, np.int64))
         hashed, found = _hash_labels(x[done:], codes[done:], values, bits, found)
         done, bits = done + hashed, bits + 2
     return values[:found]
@@ -112,9 +117,15 @@ def encode(x: Array) -> tuple[Array, Array] | None:
     """Sorted distinct values and codes, or None if there are too many to hash."""
     flat, codes = x.ravel(), np.empty(x.size, np.int64)
     shares = _shares(x.size, x.size)
-    seen = thread_map(lambda part: _first_appearances(flat[part], codes[part]), shares)
-    if any(values is None for values in seen):
+    # A sample usually holds every label, and then the first numbering is the final one.
+    sample = np.sort(flat[:: max(1, x.size // _SAMPLE)])
+    known = sample[np.append(True, sample[1:] != sample[:-1])]
+    found = thread_map(lambda part: _first_appearances(flat[part], codes[part], known), shares)
+    seen = [values for values in found if values is not None]
+    if len(seen) < len(shares):
         return None
+    if all(len(values) == len(known) for values in seen):
+        return known, codes.reshape(x.shape)
     values, numbers = np.unique_inverse(np.concatenate(seen))
     numbers_by_share = np.split(numbers, np.cumsum([len(part) for part in seen])[:-1])
     thread_map(lambda job: _renumber(codes[job[0]], job[1]), list(zip(shares, numbers_by_share)))
