@@ -91,7 +91,7 @@ def gap(n, d, timed_sets):
         partial(cc.gap_statistic, ks=ks, rng=0),
         {"scikit-learn loop": lambda X: [fit(Z, k) for Z in null_sets(X, timed_sets) for k in ks]},
         tolerance=None,
-        peer_scale=21 / timed_sets,
+        peer_scale=51 / timed_sets,
     )
 
 

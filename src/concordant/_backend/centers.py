@@ -35,6 +35,11 @@ class Runs:
         )
         self.variance = total(self._norms) / (values.shape[1] * values.shape[2])
 
+    @staticmethod
+    def shares(values: Array, centers: int) -> list[slice]:
+        """Groups of the data sets, each with this many centres, for a thread to see through."""
+        return [slice(0, values.shape[0])]
+
     def restart(self, runs: int) -> None:
         """Begin `runs` runs on each set, with no centres."""
         batch, n, _ = self.values.shape
@@ -114,11 +119,11 @@ class Runs:
         return at_least(self._scores(centers, part) + self._norms[:, None, None, part], 0.0)
 
 
-def runs_on(values: Array, centers: int) -> Runs:
-    """The fastest `Runs` for data sets (B, n, d) that will each meet this many centres."""
-    batch, n, d = values.shape
-    if wants_kernel(values, batch * n * centers * (_STEPS_PER_DISTANCE + 4 * d)):
+def fastest_runs(values: Array, centers: int) -> type[Runs]:
+    """The kind of `Runs` for data sets (B, n, d) that will meet this many centres in all."""
+    _, n, d = values.shape
+    if wants_kernel(values, n * centers * (_STEPS_PER_DISTANCE + 4 * d)):
         from .cpu.centers import TiledRuns
 
-        return TiledRuns(values)
-    return Runs(values)
+        return TiledRuns
+    return Runs

@@ -26,7 +26,10 @@ ClusterLike: TypeAlias = Callable[[Any, Any], Any] | Any
 
 
 class Clusterer:
-    """The `cluster=` of a procedure. With `soft`, an estimator gives memberships if it can."""
+    """The `cluster=` of a procedure that clusters `sets` data sets with each parameter.
+
+    With `soft`, an estimator gives memberships if it can.
+    """
 
     def __init__(
         self,
@@ -36,9 +39,10 @@ class Clusterer:
         random: Random,
         job: Job,
         soft: bool = False,
+        sets: int = 1,
     ) -> None:
         self._cluster, self._placement, self._random = cluster, placement, random
-        self._job, self._soft = job, soft
+        self._job, self._soft, self._sets = job, soft, sets
         if cluster is None:
             if param_name not in (None, "k", "n_clusters"):
                 raise ValueError(
@@ -62,8 +66,9 @@ class Clusterer:
             for k in params:
                 check_k(k, n, source)
 
-    def batches(self, count: int, like: Features) -> list[slice]:
-        """Runs of `count` data sets that are worth clustering together."""
+    def batches(self, like: Features) -> list[slice]:
+        """Runs of the data sets that are worth clustering together."""
+        count = self._sets
         if self._cluster is not None:
             return split(count, count)
         return batches(count, like.n * (like.d + RESTARTS), like.values)
@@ -71,7 +76,7 @@ class Clusterer:
     def __call__(self, features: Features, param: Any, source: str = "X") -> Partition:
         """Cluster one of `batches`. `source` names it in errors."""
         if self._cluster is None:
-            fit = fit_kmeans(features.values, param, self._random, self._job)
+            fit = fit_kmeans(features.values, param, self._random, self._job, planned=self._sets)
             return from_codes(fit.labels, param)
         with _blamed(f"clustering {source} with {self.param_name}={param!r}"):
             return self._read(self._ask(features, param), features.n)

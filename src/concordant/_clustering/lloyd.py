@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import NamedTuple
 
-from .._backend.blocks import batches
-from .._backend.centers import Runs, runs_on
+from .._backend.blocks import batches, map_blocks
+from .._backend.centers import Runs, fastest_runs
 from .._backend.job import Job
 from .._backend.ops import as_int, at_least, cast, full, join, lookup_rows, row_sums
 from .._backend.placement import Array, namespace, wide
@@ -33,25 +34,33 @@ def fit_kmeans(
     job: Job,
     restarts: int = RESTARTS,
     iterations: int = MOST_ITERATIONS,
+    planned: int = 1,
 ) -> Fit:
-    """Cluster each of the data sets (B, n, d)."""
+    """Cluster each of the data sets (B, n, d), out of `planned` that the caller has in all."""
     batch, n, d = values.shape
-    restarts = 1 if k == 1 else restarts
-    fits = [
-        _best_run(values[sets, ...], k, random, job, restarts, iterations)
-        for sets in job.track(batches(batch, n * d + restarts * (n + k * d), values), "Data sets")
-    ]
+    restarts, trials = 1 if k == 1 else restarts, 2 + int(math.log(k))
+    runs_on = fastest_runs(values, max(batch, planned) * restarts * k)
+
+    def fit(sets: Array, draws: Array, alone: bool, share: slice) -> Fit:
+        watcher = job if alone else Job(progress=False)
+        return _best_run(runs_on(sets[share, ...]), draws[share, ...], iterations, watcher)
+
+    fits = []
+    for part in job.track(batches(batch, n * d + restarts * (n + k * d), values), "Data sets"):
+        sets = values[part, ...]
+        # Drawn beforehand, so that the result does not depend on the number of threads.
+        draws = random.uniform((sets.shape[0], restarts, k, trials))
+        shares = runs_on.shares(sets, restarts * k)
+        fits += map_blocks(partial(fit, sets, draws, len(shares) == 1), shares, values)
     return Fit(*map(join, zip(*fits)))
 
 
-def _best_run(
-    values: Array, k: int, random: Random, job: Job, restarts: int, iterations: int
-) -> Fit:
+def _best_run(runs: Runs, draws: Array, iterations: int, job: Job) -> Fit:
+    values, (_, restarts, k, _) = runs.values, draws.shape
     xp, (batch, n, d) = namespace(values), values.shape
-    runs = runs_on(values, restarts * k)
     finalists, inertias = [], []
     for part in job.track(batches(restarts, batch * (n + k * d), values), "Restarts"):
-        seeds = seed_centers(runs, part.stop - part.start, k, random, job)
+        seeds = seed_centers(runs, draws[:, part, ...], job)
         centers = iterate(runs, seeds, _TOLERANCE, iterations, job)
         inertia = row_sums(runs.gaps)
         finalists.append(_least(centers, inertia))
@@ -70,15 +79,14 @@ def _least(choices: Array, costs: Array) -> Array:
     return lookup_rows(choices, namespace(costs).argmin(costs, axis=1, keepdims=True))
 
 
-def seed_centers(runs: Runs, count: int, k: int, random: Random, job: Job) -> Array:
-    """Start `count` runs on each set: each new centre is the best of a few k-means++ draws."""
-    xp, (batch, n, d) = namespace(runs.values), runs.values.shape
-    trials = 2 + int(math.log(k))
+def seed_centers(runs: Runs, draws: Array, job: Job) -> Array:
+    """Start R runs from uniform `draws` (B, R, k, T): each centre is the best of T candidates."""
+    xp, (_, n, d), (batch, count, k, trials) = namespace(draws), runs.values.shape, draws.shape
     runs.restart(count)
-    centers = [runs.points_at(random.integers(n, (batch, count)))]
-    for _ in job.track(range(1, k), "Seeds"):
+    centers = [runs.points_at(as_int(draws[:, :, 0, 0] * n) % n)]
+    for center in job.track(range(1, k), "Seeds"):
         runs.add(centers[-1])
-        candidates = runs.points_at(runs.sample(random.uniform((batch, count, trials))))
+        candidates = runs.points_at(runs.sample(draws[:, :, center, :]))
         potentials = xp.reshape(runs.potentials(candidates), (-1, trials))
         best = _least(xp.reshape(candidates, (-1, trials, d)), potentials)
         centers.append(xp.reshape(best, (batch, count, d)))

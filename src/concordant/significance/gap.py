@@ -58,7 +58,7 @@ def gap_statistic(
     *,
     null: Null = "box",
     bounds: Bounds = None,
-    n_resamples: int = 20,
+    n_resamples: int = 50,
     param_name: str | None = None,
     noise: Noise = "cluster",
     progress: bool = True,
@@ -107,7 +107,7 @@ def gap_statistic(
     data, placement = read_data(X)
     xp, job, random = namespace(data.values), Job(progress), Random(rng, data.values)
     scorer = Scorer([INDICES["within_ss"]], {}, placement, job, noise)
-    clusterer = Clusterer(cluster, param_name, placement, random, job)
+    clusterer = Clusterer(cluster, param_name, placement, random, job, sets=n_resamples)
     clusterer.check(ks, data.n)
     draw = null_sampler(null, bounds, data, placement, random)
 
@@ -117,7 +117,7 @@ def gap_statistic(
 
     observed = join([within(data, k, "X") for k in job.track(ks, "Data")])
     drawn: dict[int, list[Array]] = {k: [] for k in ks}
-    for sets, k in job.track(list(product(clusterer.batches(n_resamples, data), ks)), "Null sets"):
+    for sets, k in job.track(list(product(clusterer.batches(data), ks)), "Null sets"):
         if k == ks[0]:
             features = draw(sets)
         drawn[k].append(within(features, k, f"null set {sets.start}"))

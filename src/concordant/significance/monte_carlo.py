@@ -122,7 +122,7 @@ def monte_carlo_test(
     data, placement = read_data(X)
     job, random = Job(progress), Random(rng, data.values)
     scorer = Scorer(records, own, placement, job, noise, metric)
-    clusterer = Clusterer(cluster, param_name, placement, random, job, scorer.soft)
+    clusterer = Clusterer(cluster, param_name, placement, random, job, scorer.soft, n_resamples)
     clusterer.check([k], data.n)
     draw = null_sampler(null, bounds, data, placement, random)
 
@@ -130,7 +130,7 @@ def monte_carlo_test(
         return scorer(features, clusterer(features, k, source))[name]
 
     statistic = score(data, "X")
-    batches = job.track(clusterer.batches(n_resamples, data), "Null sets")
+    batches = job.track(clusterer.batches(data), "Null sets")
     scores = join([score(draw(sets), f"null set {sets.start}") for sets in batches])
     tie = rounding(data.values) * namespace(scores).abs(statistic)
     return MonteCarloResult(

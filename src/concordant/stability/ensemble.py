@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._backend.blocks import batches, blocks
+from .._backend.blocks import batches, block_size, blocks
 from .._backend.job import Job
 from .._backend.ops import as_int, cast, full, join, lookup, matmul, total
 from .._backend.placement import Array, beside, namespace, to_host
@@ -61,7 +61,13 @@ class Ensemble:
         """Each formula's value for each of `pairs`."""
         if not self.pairs.size:
             return [full((0,), 0, self.labels.codes) for _ in formulas]
-        pairs = self._one_by_one() if self.memberships else self._in_batches()
+        labels = self.labels
+        if self.memberships:
+            pairs = self._one_by_one()
+        elif labels.batch * labels.n > block_size(labels.codes):
+            pairs = self._in_strips()
+        else:
+            pairs = self._in_batches()
         parts = [score_all(Pair(a, b, self.job, needs), formulas) for a, b in pairs]
         return [join(scores) for scores in zip(*parts)]
 
@@ -75,6 +81,15 @@ class Ensemble:
 
         for part in self.job.track(batches(pairs.shape[1], labels.n, pairs), "Pairs"):
             yield side(pairs[0, part]), side(pairs[1, part])
+
+    def _in_strips(self) -> Iterator[tuple[Partition, Partition]]:
+        """Each labeling against a run of the later ones, which copies nothing."""
+        steps = np.diff(self.pairs, axis=1)
+        breaks = np.flatnonzero((steps[0] != 0) | (steps[1] != 1)) + 1
+        for strip in self.job.track(np.split(self.pairs.T, breaks), "Pairs"):
+            row, first = strip[0].tolist()
+            partners = slice(first, first + len(strip))
+            yield self.labels.rows(slice(row, row + 1)), self.labels.rows(partners)
 
     def _one_by_one(self) -> Iterator[tuple[Partition, Partition]]:
         for i, j in self.job.track(self.pairs.T.tolist(), "Pairs"):

@@ -109,12 +109,10 @@ def instability(
     perturbation = read_perturbation(perturb, fraction, noise_std, data, placement, random)
     # The caller's own distance gets an estimator's labels, which is what most of them take.
     soft = measure.soft and not measure.is_own
-    clusterer = Clusterer(cluster, param_name, placement, random, job, soft)
+    clusterer = Clusterer(cluster, param_name, placement, random, job, soft, n_copies)
     clusterer.check(params, perturbation.n, "a copy of X")
 
-    batches = (
-        clusterer.batches(n_copies, data) if perturbation.batched else split(n_copies, n_copies)
-    )
+    batches = clusterer.batches(data) if perturbation.batched else split(n_copies, n_copies)
     clusterings = [_Clusterings(measure.soft) for _ in params]
     for batch, row in job.track(list(product(batches, range(len(params)))), "Copies"):
         if row == 0:

@@ -19,6 +19,7 @@ _LANES = 16
 # Steps worth waking the threads for, and the most between two chances for Ctrl-C.
 _THREADED_WORK = 2**21
 _LONGEST_WORK = 2**31
+_SHORT_WORK = 2**27
 # What comparing and storing a distance costs, in features.
 _OVERHEAD = 6
 
@@ -39,6 +40,13 @@ class TiledRuns(Runs):
             _pack, batch, values.size * 16, self.values, self.origin, self.variance, self._tiles
         )
 
+    @staticmethod
+    def shares(values: Array, centers: int) -> list[slice]:
+        # Short steps would spend their time waking threads; and the interpreter feeds only a few.
+        batch, n, d = values.shape
+        is_short = batch * n * centers * (d + _OVERHEAD) < _SHORT_WORK
+        return split(batch, min(thread_count(), 4) if is_short else 1)
+
     def restart(self, runs: int) -> None:
         (batch, count, _, width), n = self._tiles.shape, self.values.shape[1]
         dtype = self.values.dtype
@@ -53,7 +61,7 @@ class TiledRuns(Runs):
 
     def sample(self, draws: Array) -> Array:
         objects = np.empty(draws.shape, np.int64)
-        _sample(self._gaps, self._tile_gaps, draws, objects)
+        _sample(self._gaps, self._tile_gaps, draws.copy(), objects)
         return np.minimum(objects, self.values.shape[1] - 1)
 
     def potentials(self, candidates: Array) -> Array:
