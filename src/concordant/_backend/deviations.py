@@ -9,9 +9,10 @@ import numpy as np
 from .blocks import batches, blocks, wants_kernel
 from .distances import squared_norms
 from .ops import join, lookup_rows, widen
-from .placement import Array
+from .placement import Array, on_host
 from .segments import segment_sum
 from .threads import split, thread_count, thread_map
+from .tile_reductions import sum_rows_by_code
 
 # What the portable path spends on one coordinate, in the steps that `wants_kernel` counts.
 _STEPS_PER_VALUE = 64
@@ -30,8 +31,10 @@ def deviation_sums(points: Array, codes: Array, anchors: Array) -> Array:
     """Σ(x − anchor) (B, k, d) by cluster, for `points` (B, n, d) with `codes` (B, n)."""
     (batch, size, d), n = anchors.shape, points.shape[1]
     if not _wants_kernel(points, anchors):
+        # NumPy's scattered additions are slow, and its float64 sums accurate in any order.
+        add_rows = sum_rows_by_code if on_host(points) else segment_sum
         return sum(
-            segment_sum(_deviations(points, codes, anchors, part), codes[:, part], size)
+            add_rows(_deviations(points, codes, anchors, part), codes[:, part], size)
             for part in batches(n, batch * d, points)
         )
     from .cpu.deviations import add_deviations

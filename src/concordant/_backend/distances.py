@@ -7,16 +7,12 @@ import math
 import numpy as np
 
 from .blocks import block_size, blocks
-from .ops import arange, cast, lookup, matmul, put
+from .ops import lookup, matmul, put
 from .placement import Array, namespace, on_host
-from .segments import segment_sum
 
 # Up to this many features, differences are cheaper than a matrix product and its repairs.
 _FEW_FEATURES = 3
 _FEW_FEATURES_IN_KERNEL = 24
-# A squared distance below this share of a squared norm has lost too many digits in a product.
-_CANCELLED = {32: 2.0**-3, 64: 2.0**-14}
-_FEW_CLUSTERS = 32
 
 
 def tile_side(like: Array) -> int:
@@ -29,6 +25,11 @@ def tile_side(like: Array) -> int:
 def squared_norms(x: Array) -> Array:
     """The sum of squares along the last axis."""
     return np.einsum("...i,...i->...", x, x) if on_host(x) else namespace(x).sum(x * x, axis=-1)
+
+
+def cancellation_limit(squares: Array) -> Array:
+    """A difference of such `squares` that comes out below this has lost too many digits."""
+    return squares * (2.0**-3 if namespace(squares).finfo(squares.dtype).bits == 32 else 2.0**-14)
 
 
 def uses_product(d: int, metric: str, kernel: bool) -> bool:
@@ -65,7 +66,7 @@ def _by_product(a: Array, b: Array, root: bool, kernel: bool) -> Array:
     centre = xp.mean(a, axis=1, keepdims=True)
     x, y = a - centre, b - centre
     x_norms, y_norms = squared_norms(x)[..., None], squared_norms(y)[..., None]
-    limits = x_norms * _CANCELLED[xp.finfo(a.dtype).bits]
+    limits = cancellation_limit(x_norms)
     if kernel:
         from .cpu.distances import finish_products
 
@@ -98,34 +99,6 @@ def _repaired(tiles: Array, limits: Array, a: Array, b: Array) -> Array:
 
     exact = xp.concat([directly(cells[part]) for part in blocks(cells.shape[0], d, tiles)])
     return xp.reshape(put(xp.reshape(tiles, (-1,)), cancelled, exact), tiles.shape)
-
-
-def sum_rows_by_code(tiles: Array, codes: Array, size: int, kernel: bool = False) -> Array:
-    """Add up the rows of `tiles` (B, r, c) by their `codes` (B, r), giving (B, size, c)."""
-    xp = namespace(tiles)
-    if kernel:
-        from .cpu.distances import add_rows
-
-        sums = np.zeros((max(len(tiles), len(codes)), size, tiles.shape[2]))
-        add_rows(np.ascontiguousarray(tiles), np.ascontiguousarray(codes), sums)
-        return sums
-    if size == 1:
-        return xp.sum(tiles, axis=1, keepdims=True, dtype=np.float64 if on_host(tiles) else None)
-    if size <= _FEW_CLUSTERS:
-        return matmul(cast(arange(size, codes)[:, None] == codes[:, None, :], tiles.dtype), tiles)
-    return segment_sum(tiles, codes, size)
-
-
-def sum_columns_by_code(tile: Array, codes: Array, size: int, kernel: bool = False) -> Array:
-    """Add up the columns of one `tile` (1, r, c) by their sorted `codes`, giving (1, size, r)."""
-    if not kernel:
-        return sum_rows_by_code(tile.mT, codes, size)
-    from .cpu.distances import add_runs
-
-    sums = np.empty((1, tile.shape[1], size))
-    starts = np.searchsorted(codes[0], np.arange(size + 1)).astype(np.uint64)
-    add_runs(np.ascontiguousarray(tile[0]), starts, sums[0])
-    return sums.mT
 
 
 def manhattan_columns(a: Array, b: Array, kernel: bool = False) -> Array:

@@ -45,7 +45,7 @@ class Scorer:
             # Its `labels_` are those of the training objects, which these need not be.
             return deepcopy(estimator).fit_predict(X)
         raise TypeError(
-            f"estimator must have predict or fit_predict, but {type(estimator).__name__} has neither."
+            f"estimator needs predict or fit_predict, which {type(estimator).__name__} lacks."
         )
 
     def __repr__(self) -> str:

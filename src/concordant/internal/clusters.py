@@ -11,7 +11,7 @@ from .._subject import nan_where, shared
 
 
 class Clusters(NamedTuple):
-    """`codes` (B, n) and `sizes` (B, k). A batch row may leave codes unused; a single one does not."""
+    """`codes` (B, n) and `sizes` (B, k). Each row of a batch may leave some codes unused."""
 
     codes: Array
     sizes: Array

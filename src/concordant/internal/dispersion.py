@@ -10,7 +10,8 @@ from .._inputs.clustering import Clustering, read_clustering, score_clustering
 from .._inputs.options import Noise
 from .._subject import score_all
 from .clusters import where_defined
-from .moments import moments_of, nearest_centres
+from .moments import moments_of
+from .rivals import rivals_of_centres
 
 # Centroids this many roundings apart, relative to their clusters' spread, may well be equal.
 _ROUNDINGS = 64
@@ -28,13 +29,11 @@ def _in_user_units(squares: Array, clustering: Clustering) -> Array:
     unit = clustering.data.unit
     if unit == 1:
         return squares
-    # A sum beyond the largest float is inf, without NumPy's warning.
-    xp, most = namespace(squares), float(namespace(squares).finfo(squares.dtype).max)
-    return (
-        (xp.where(squares > most / unit / unit, xp.inf, squares) if unit > 1 else squares)
-        * unit
-        * unit
-    )
+    xp = namespace(squares)
+    if unit > 1:  # A sum beyond the largest float is inf, without NumPy's warning.
+        most = float(xp.finfo(squares.dtype).max) / unit / unit
+        squares = xp.where(squares > most, xp.inf, squares)
+    return squares * unit * unit
 
 
 def within(clustering: Clustering) -> Array:
@@ -61,7 +60,7 @@ def davies_bouldin(clustering: Clustering) -> Array:
     moments = moments_of(clustering)
     xp, used = namespace(moments.points), moments.clusters.sizes > 0
     spreads = moments.cluster_means(xp.sqrt(moments.residuals))
-    rivals = nearest_centres(moments.centroids, used, spreads, clustering.job)
+    rivals = rivals_of_centres(moments.centroids, used, clustering.job, spreads)
     both = spreads + lookup_rows(spreads, rivals)
     gaps = resolved(xp.sqrt(moments.squared_gaps(rivals)), both)
     similarities = xp.where(used, ratio(both, gaps, if_empty=xp.inf), 0.0)

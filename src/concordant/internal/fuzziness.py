@@ -7,8 +7,8 @@ from functools import partial
 
 from .._backend.blocks import blocks, map_blocks
 from .._backend.distances import squared_norms
-from .._backend.ops import at_least, full, total
-from .._backend.placement import Array, ArrayLike, namespace
+from .._backend.ops import at_least, cast, full, row_sums, total
+from .._backend.placement import Array, ArrayLike, namespace, working
 from .._inputs.clustering import Clustering, score_clustering
 from .._inputs.labels import Labels
 from .._inputs.options import Noise
@@ -16,29 +16,34 @@ from .._subject import nan_where
 from .clusters import clusters_of
 
 
-def mean_over_objects(
-    clustering: Clustering, term: Callable[[Array], Array], crisp: float
+def _mean_over_objects(
+    clustering: Clustering, term: Callable[[Array, Array], Array], crisp: float
 ) -> Array:
-    """The mean (B,) of `term`, which maps memberships (B, m, k) to (B, m), and one-hot to `crisp`."""
+    """The mean (B,) of a `term` of rows (B, m, k) and their totals, which is `crisp` for labels."""
     u = clustering.partition
     if isinstance(u, Labels):
         return full((clustering.batch,), crisp, u.array)
-    parts = blocks(u.n, u.batch * u.size, u.array)
-    sums = map_blocks(lambda objects: total(term(u.block(objects))), parts, u.array)
-    xp = namespace(u.array)
+
+    def add(objects: slice) -> Array:
+        return total(term(cast(u.values[:, objects, :], working(u.values)), u.totals[:, objects]))
+
+    xp, sums = namespace(u.array), map_blocks(add, blocks(u.n, u.batch * u.size, u.array), u.array)
     return xp.broadcast_to(xp.sum(xp.stack(sums), axis=0), (clustering.batch,)) / u.n
 
 
-def entropies(shares: Array) -> Array:
-    """−Σ p log p along the last axis."""
-    xp = namespace(shares)
-    terms = xp.log(at_least(shares, float(xp.finfo(shares.dtype).smallest_normal)))
-    terms *= shares
-    return 0.0 - xp.sum(terms, axis=-1)
+def entropies(weights: Array, totals: Array) -> Array:
+    """−Σ p log p along the last axis, for p = `weights` / `totals`."""
+    xp = namespace(weights)
+    weights = at_least(weights, float(xp.finfo(weights.dtype).smallest_normal))
+    return at_least(xp.log(totals) - row_sums(weights * xp.log(weights)) / totals, 0.0)
+
+
+def _sums_of_squares(weights: Array, totals: Array) -> Array:
+    return squared_norms(weights) / totals**2
 
 
 def coefficient(clustering: Clustering, normalize: bool = False) -> Array:
-    score, k = mean_over_objects(clustering, squared_norms, 1.0), clustering.partition.size
+    score, k = _mean_over_objects(clustering, _sums_of_squares, 1.0), clustering.partition.size
     if not normalize:
         return score
     if clustering.partition.from_memberships:
@@ -48,7 +53,7 @@ def coefficient(clustering: Clustering, normalize: bool = False) -> Array:
 
 
 def entropy(clustering: Clustering) -> Array:
-    return mean_over_objects(clustering, entropies, 0.0)
+    return _mean_over_objects(clustering, entropies, 0.0)
 
 
 def partition_coefficient(

@@ -4,7 +4,7 @@ from math import inf
 
 from .._index import Index
 from . import dispersion, fuzziness, separation, silhouette, xie_beni
-from .distance_pass import EXTREMES, MEANS, SPREAD
+from .tile_statistics import EXTREMES, MEANS, SPREAD
 
 _SILHOUETTE_COST = "O(n²d); O(nkd) for cosine and sqeuclidean"
 

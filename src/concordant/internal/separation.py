@@ -8,7 +8,8 @@ from .._inputs.clustering import Clustering, Metric, score_clustering
 from .._inputs.options import Noise
 from .._subject import nan_where
 from .clusters import clusters_of, where_defined
-from .distance_pass import EXTREMES, SPREAD, distance_statistics
+from .distance_pass import distance_statistics
+from .tile_statistics import EXTREMES, SPREAD
 
 # Distances whose spread is this many roundings of their mean may well be equal.
 _ROUNDINGS = 16

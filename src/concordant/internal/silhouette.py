@@ -16,9 +16,11 @@ from .._inputs.labels import Labels
 from .._inputs.options import Noise, check_count, check_number
 from .._subject import nan_where, shared
 from .clusters import clusters_of, where_defined
-from .distance_pass import MEANS, distance_statistics
-from .moments import Moments, moments_of, nearest_other
+from .distance_pass import distance_statistics
+from .moments import Moments, moments_of
+from .rivals import rivals_of_points
 from .space import space_of
+from .tile_statistics import MEANS
 
 
 def _distances_from_moments(clustering: Clustering) -> tuple[Array, Array]:
@@ -26,19 +28,9 @@ def _distances_from_moments(clustering: Clustering) -> tuple[Array, Array]:
     space, clusters = space_of(clustering), clusters_of(clustering)
     is_cosine = clustering.metric == "cosine"
     moments = Moments(space.points, clusters) if is_cosine else moments_of(clustering)
-    xp, sizes = namespace(space.points), clusters.own_sizes
-    extra = 0.0 if space.extra is None else widen(space.extra)
+    sizes, extra = clusters.own_sizes, 0.0 if space.extra is None else widen(space.extra)
     variances = moments.cluster_means(moments.residuals + extra)
-    variances = xp.where(clusters.sizes > 0, variances, xp.inf)
-
-    def cost(squares: Array, rows: slice, cols: slice) -> Array:
-        squares += variances[:, None, cols]
-        return squares
-
-    def points(rows: slice) -> Array:
-        return space.points[:, rows, :] - moments.origin
-
-    rivals = nearest_other(points, clusters.codes, moments.centroids, cost, clustering.job)
+    rivals = rivals_of_points(moments, variances, clustering.job)
     own = sizes * (moments.residuals + lookup_rows(variances, clusters.codes)) + (sizes - 2) * extra
     return own, moments.squares_to(rivals) + lookup_rows(variances, rivals) + extra
 

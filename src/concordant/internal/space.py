@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from .._backend.blocks import blocks, map_blocks
 from .._backend.distances import distance_tile, squared_norms, uses_product
-from .._backend.ops import arange, batch_rows, cast, put, widen
+from .._backend.ops import batch_rows, cast, put, widen
 from .._backend.placement import Array, namespace
+from .._backend.tile_reductions import without_self_pairs
 from .._inputs.clustering import Clustering
 from .._inputs.features import Features
 from .._subject import shared
@@ -18,14 +19,12 @@ class Space:
     """`points` (B, n, d) under a `metric` of `distance_tile`, or distances (B, n, n).
 
     Distances are right up to a constant factor, which no index depends on. Each object's `extra`
-    (B, n), if there is one, adds to its distance from every other. Precomputed distances stay
-    where they are, and are read in the `order` (n,) of the objects.
+    (B, n), if there is one, adds to its distance from every other.
     """
 
     points: Array
     metric: str
     extra: Array = None
-    order: Array = None
 
     @property
     def d(self) -> int:
@@ -40,32 +39,23 @@ class Space:
 
     def subset(self, objects: Array) -> Space:
         """Some of the objects, in the order given."""
-        if self.metric == "precomputed":
-            return replace(self, order=objects)
-        xp = namespace(objects)
-        extra = None if self.extra is None else xp.take(self.extra, objects, axis=1)
-        return replace(self, points=xp.take(self.points, objects, axis=1), extra=extra)
+        points = Features(self.points).subset(objects, self.metric == "precomputed").values
+        extra = None if self.extra is None else namespace(objects).take(self.extra, objects, axis=1)
+        return replace(self, points=points, extra=extra)
 
     def tile(self, rows: slice, cols: slice, kernel: bool) -> Array:
-        """Distances (B, r, c). `rows` and `cols` are the same objects, or share none."""
+        """New distances (B, r, c). The objects `cols` are either all among the `rows`, or none."""
         if self.metric == "precomputed":
-            tile = self._stored(rows, cols)
+            tile = namespace(self.points).asarray(self.points[:, rows, cols], copy=True)
         else:
-            a, b = self.points[:, rows, :], self.points[:, cols, :]
-            tile = distance_tile(a, b, self.metric, kernel)
+            tile = distance_tile(
+                self.points[:, rows, :], self.points[:, cols, :], self.metric, kernel
+            )
             if self.extra is None:
                 return tile
             tile += self.extra[:, rows, None] + self.extra[:, None, cols]
-        if rows != cols:
-            return tile
-        objects = arange(tile.shape[1], tile)
-        return namespace(tile).where(objects[:, None] == objects, 0.0, tile)
-
-    def _stored(self, rows: slice, cols: slice) -> Array:
-        if self.order is None:
-            return self.points[:, rows, cols]
-        sets = arange(self.points.shape[0], self.order)[:, None, None]
-        return self.points[sets, self.order[rows][:, None], self.order[cols]]
+        overlap = rows.start <= cols.start < rows.stop
+        return without_self_pairs(tile, cols.start - rows.start) if overlap else tile
 
 
 @shared

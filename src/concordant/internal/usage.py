@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._backend.counting import bounds
-from .._backend.ops import as_int, lookup, ratio, total, widen
+from .._backend.ops import as_int, full, lookup, ratio, total, widen
 from .._backend.placement import Array, ArrayLike, beside, namespace
-from .._inputs.clustering import Clustering, read_clustering
 from .._inputs.labels import Labels
 from .._inputs.options import Noise, check_count
+from .._inputs.partitions import Partition, read_partitions
 from .._results import Result
 from .._subject import blank_empty
-from .fuzziness import entropies, mean_over_objects
+from .fuzziness import entropies
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -74,8 +74,8 @@ def cluster_usage(
         mean_confidence=1,
     )
     """
-    clustering, delivery = read_clustering(None, a, noise)
-    labels = clustering.partition.hardened()
+    (partition,), delivery = read_partitions({"a": a}, noise)
+    labels = partition.hardened()
     if not labels.from_memberships:
         labels = labels.compacted()
     if n_clusters is not None:
@@ -90,18 +90,24 @@ def cluster_usage(
                 f"n_clusters is {n_clusters}, but a has {needed} clusters. Raise it, leave it out, "
                 'or pass noise="drop" if the label -1 is not a cluster.'
             )
-    effective = xp.exp(entropies(ratio(widen(sizes), total(sizes)[:, None], if_empty=0.0)))
+    shares = ratio(widen(sizes), total(sizes)[:, None], if_empty=0.0)
+    effective = xp.exp(entropies(shares, xp.ones_like(shares[:, 0])))
+    confidence = _confidence(partition, labels)
     return ClusterUsage(
         delivery.placement.give(labels.label_values()),
         delivery.give(sizes),
         delivery.give((n_clusters or labels.size) - used),
         delivery.give(blank_empty(used == 0, effective)),
-        delivery.give(blank_empty(used == 0, _confidence(clustering))),
+        delivery.give(blank_empty(used == 0, confidence)),
     )
 
 
-def _confidence(clustering: Clustering) -> Array:
-    return mean_over_objects(clustering, lambda u: namespace(u).max(u, axis=2), 1.0)
+def _confidence(partition: Partition, argmax: Labels) -> Array:
+    if isinstance(partition, Labels):
+        return full((partition.batch,), 1.0, partition.codes)
+    values = partition.values
+    largest = namespace(values).take_along_axis(values, argmax.codes[..., None], axis=2)
+    return total(widen(largest[..., 0]) / partition.totals) / partition.n
 
 
 def _numbered(labels: Labels, n_clusters: int) -> Labels:

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from functools import partial
 
 from .._backend.blocks import blocks, map_blocks, wants_kernel
-from .._backend.distances import distance_tile, squared_norms, uses_product
+from .._backend.distances import cancellation_limit, distance_tile, squared_norms
 from .._backend.job import Job
 from .._backend.ops import batch_rows, join, lookup_rows, matmul, ratio, total, widen
 from .._backend.placement import Array, ArrayLike, namespace
+from .._backend.threads import split, thread_count
 from .._inputs.arrays import as_array
 from .._inputs.clustering import Clustering, read_clustering, score_clustering
 from .._inputs.features import Features, read_features
@@ -19,7 +20,8 @@ from .._inputs.options import Noise, check_number
 from .._subject import blank_empty, nan_where
 from .clusters import where_defined
 from .dispersion import resolved
-from .moments import moments_of, nearest_centres
+from .moments import moments_of
+from .rivals import rivals_of_centres
 
 _NAME = "Xie–Beni"
 
@@ -28,17 +30,15 @@ def xie_beni(clustering: Clustering, centres: Array = None, m: float = 2.0) -> A
     """`centres` (B, k, d) are in the coordinates of the features, in the widest float."""
     u, points = clustering.partition, clustering.coordinates.values
     xp, origin = namespace(points), widen(points[:, :1, :])
-    if centres is not None:
-        centres, masses = centres - origin, xp.ones_like(centres[..., 0])
-    elif isinstance(u, Memberships):
-        centres, masses = _weighted_means(points, origin, u, m)
+    given = None if centres is None else centres - origin
+    if isinstance(u, Memberships):
+        centres, masses, compactness = _fuzzy_moments(points, origin, u, m, given)
+    elif given is not None:
+        centres, masses = given, widen(u.sizes())
+        compactness = _squares_to_own(points, origin, u, given)
     else:
         return _of_centroids(clustering)
-    if isinstance(u, Memberships):
-        compactness = _weighted_squares(points, origin, u, m, centres)
-    else:
-        compactness = _squares_to_own(points, origin, u, centres)
-    used = masses > 0
+    used = masses > 0 if given is None else xp.isfinite(given[..., 0])
     gap = _least_gap(centres, used, partial(_squared_gaps, centres), clustering.job)
     gap = resolved(gap, xp.sqrt(ratio(compactness, total(masses), if_empty=0.0)))
     score = ratio(compactness / u.n, gap**2, if_empty=xp.inf)
@@ -59,8 +59,7 @@ def _of_centroids(clustering: Clustering) -> Array:
 def _least_gap(
     centres: Array, used: Array, squared_gaps: Callable[[Array], Array], job: Job
 ) -> Array:
-    xp = namespace(centres)
-    rivals = nearest_centres(centres, used, xp.ones_like(centres[..., 0]), job)
+    xp, rivals = namespace(centres), rivals_of_centres(centres, used, job)
     return xp.sqrt(xp.min(xp.where(used, squared_gaps(rivals), xp.inf), axis=1))
 
 
@@ -77,38 +76,40 @@ def _squares_to_own(points: Array, origin: Array, labels: Labels, centres: Array
     return sum(map_blocks(add, blocks(labels.n, width, points), points))
 
 
-def _parts(points: Array, u: Memberships) -> list[slice]:
-    width = max(points.shape[0], u.batch) * max(u.size, points.shape[2])
-    return blocks(u.n, width, points)
-
-
-def _weighted_means(points: Array, origin: Array, u: Memberships, m: float) -> tuple[Array, Array]:
-    """The centres (B, k, d) relative to `origin`, and their total weights (B, k)."""
-    xp = namespace(points)
-    sums: Array = 0
-    masses: Array = 0
-    for objects in _parts(points, u):
-        weights = u.block(objects) ** m
-        sums += matmul(weights.mT, points[:, objects, :] - origin)
-        masses += xp.sum(weights, axis=1, keepdims=True).mT
-    return ratio(sums, masses, if_empty=0.0), masses[..., 0]
-
-
-def _weighted_squares(
+def _fuzzy_moments(
     points: Array, origin: Array, u: Memberships, m: float, centres: Array
-) -> Array:
-    """Σ u^m ‖x − centre‖² (B,)."""
-    batch, size, d = centres.shape
-    kernel = wants_kernel(points, batch * u.n * size * d)
+) -> tuple[Array, Array, Array]:
+    """The centres (B, k, d) relative to `origin`, their weights (B, k), and Σ u^m ‖x − centre‖²."""
+    xp, batch, d = namespace(points), max(points.shape[0], u.batch), points.shape[2]
+    parts = blocks(u.n, batch * max(u.size, d), points)
 
-    def add(objects: slice) -> Array:
-        squares = distance_tile(centres, points[:, objects, :] - origin, "sqeuclidean", kernel)
-        return total(squares.mT * u.block(objects) ** m)
+    def add_up(work: Callable[[Array, Array], tuple[Array, ...]]) -> list[Array]:
+        def run(share: slice) -> list[Array]:
+            sums: list[Array] = []
+            for objects in parts[share]:
+                terms = work(widen(points[:, objects, :]) - origin, (u.block(objects) ** m).mT)
+                sums = [a + b for a, b in zip(sums, terms)] if sums else list(terms)
+            return sums
 
-    parts = _parts(points, u)
-    if uses_product(d, "sqeuclidean", kernel):
-        return sum(map(add, parts))
-    return sum(map_blocks(add, parts, points))
+        shares = map_blocks(run, split(len(parts), thread_count()), points)
+        return [sum(terms) for terms in zip(*shares)]
+
+    def moments(x: Array, weights: Array) -> tuple[Array, ...]:
+        norms = squared_norms(x)
+        scalars = xp.stack([xp.ones_like(norms), norms], axis=2)
+        return matmul(weights, x), matmul(weights, scalars)
+
+    sums, scalars = add_up(moments)
+    masses, squares = scalars[..., 0], total(scalars[..., 1])
+    means = ratio(sums, masses[..., None], if_empty=0.0)
+    centres = means if centres is None else centres
+    compactness = squares + total(masses * (squared_norms(means - centres) - squared_norms(means)))
+    if bool(xp.any(compactness < cancellation_limit(squares))):
+        kernel = wants_kernel(points, batch * u.n * u.size * d)
+        (compactness,) = add_up(
+            lambda x, weights: (total(weights * distance_tile(centres, x, "sqeuclidean", kernel)),)
+        )
+    return centres, masses, compactness
 
 
 def _in_coordinates_of(centres: Features, data: Features) -> Array:

@@ -1,4 +1,4 @@
-"""Kernels for `distance_tile` and for the sums of a tile by cluster."""
+"""Kernel for `distance_tile`, after its matrix product."""
 
 from __future__ import annotations
 
@@ -39,24 +39,3 @@ def finish_products(
             if root:
                 for j in range(len(row)):
                     row[j] = np.sqrt(row[j])
-
-
-@kernel
-def add_rows(tiles: Array, codes: Array, sums: Array) -> None:
-    for n in range(len(sums)):
-        tile, targets = tiles[min(n, len(tiles) - 1)], codes[min(n, len(codes) - 1)]
-        for i in range(len(tile)):
-            row, target = tile[i], sums[n, targets[i]]
-            for j in range(len(row)):
-                target[j] += row[j]
-
-
-@kernel
-def add_runs(tile: Array, starts: Array, sums: Array) -> None:
-    for i in range(len(tile)):
-        row = tile[i]
-        for run in range(len(starts) - 1):
-            total = 0.0
-            for j in range(starts[run], starts[run + 1]):
-                total += row[j]
-            sums[i, run] = total

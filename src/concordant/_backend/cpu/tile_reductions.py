@@ -1,0 +1,79 @@
+"""Kernels that reduce a tile of distances by cluster."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..placement import Array
+from .jit import kernel
+
+# Kernels are compiled on the promise that they meet no infinities.
+_HUGE = 1e200
+
+
+@kernel
+def add_rows(tiles: Array, codes: Array, sums: Array) -> None:
+    for n in range(len(sums)):
+        tile, targets = tiles[min(n, len(tiles) - 1)], codes[min(n, len(codes) - 1)]
+        for i in range(len(tile)):
+            row, target = tile[i], sums[n, targets[i]]
+            for j in range(len(row)):
+                target[j] += row[j]
+
+
+@kernel
+def least_down(tile: Array, starts: Array, weights: Array) -> Array:
+    """For each column, the least weighted sum over a run of rows."""
+    cols = tile.shape[1]
+    least, sums = np.full(cols, _HUGE), np.zeros(cols)
+    for run in range(len(weights)):
+        for i in range(starts[run], starts[run + 1]):
+            row = tile[i]
+            for j in range(cols):
+                sums[j] += row[j]
+        weight = weights[run]
+        for j in range(cols):
+            least[j] = min(least[j], sums[j] * weight)
+            sums[j] = 0
+    return least
+
+
+@kernel
+def least_across(tile: Array, starts: Array, weights: Array) -> Array:
+    """For each row, the least weighted sum over a run of columns."""
+    last = len(tile) - 1
+    least = np.empty(last + 4)
+    # Four rows share the cost of starting a run, which is most of the cost of a short one.
+    for i in range(0, len(tile), 4):
+        r0, r1, r2, r3 = (
+            tile[i],
+            tile[min(i + 1, last)],
+            tile[min(i + 2, last)],
+            tile[min(i + 3, last)],
+        )
+        m0 = m1 = m2 = m3 = _HUGE
+        for run in range(len(weights)):
+            s0 = s1 = s2 = s3 = 0.0
+            for j in range(starts[run], starts[run + 1]):
+                s0, s1, s2, s3 = s0 + r0[j], s1 + r1[j], s2 + r2[j], s3 + r3[j]
+            w = weights[run]
+            m0, m1, m2, m3 = min(m0, s0 * w), min(m1, s1 * w), min(m2, s2 * w), min(m3, s3 * w)
+        least[i], least[i + 1], least[i + 2], least[i + 3] = m0, m1, m2, m3
+    return least[: last + 1]
+
+
+@kernel
+def find_cheapest(
+    squares: Array, own: Array, by_row: Array, used: Array, penalties: Array, by_col: Array
+) -> tuple[Array, Array]:
+    least, found = np.empty(own.shape), np.empty(own.shape, np.int64)
+    for n in range(len(squares)):
+        extras, reaches = penalties[n], by_col[n]
+        for i in range(squares.shape[1]):
+            row, reach, best, where = squares[n, i], by_row[n, i], _HUGE, -1
+            for j in range(len(row)):
+                cost, scale = row[j] + extras[j], (reach + reaches[j]) ** 2
+                if cost < best * scale and used[n, j] and j != own[n, i]:
+                    best, where = cost / scale, j
+            least[n, i], found[n, i] = best, where
+    return least, found

@@ -1,0 +1,79 @@
+"""The search, tile by tile, for the cluster that comes closest to a point or to another cluster.
+
+It only chooses. Its callers then measure the one distance that matters, in full precision.
+"""
+
+from __future__ import annotations
+
+import math
+
+from .._backend.blocks import map_blocks, wants_kernel
+from .._backend.distances import distance_tile, tile_side
+from .._backend.job import Job
+from .._backend.ops import arange, at_least, epsilon, join, ratio, wait
+from .._backend.placement import Array, namespace
+from .._backend.threads import split
+from .._backend.tile_reductions import cheapest_columns
+from .moments import Moments
+
+_STEPS_PER_DISTANCE = 16
+_STRIPS_PER_STEP = 32
+
+
+def rivals_of_points(moments: Moments, variances: Array, job: Job) -> Array:
+    """For each point, the other cluster (B, n) at the least mean squared distance."""
+    codes, used = moments.clusters.codes, moments.clusters.sizes > 0
+    centres = moments.centroids
+    return _search(moments.points, moments.origin, codes, centres, used, variances, None, job)
+
+
+def rivals_of_centres(centres: Array, used: Array, job: Job, spreads: Array = None) -> Array:
+    """For each centre, the nearest other `used` one (B, k); in units of the two's `spreads`."""
+    xp, reach = namespace(centres), None
+    if spreads is not None:
+        # The floor keeps distances in order where there is no spread at all.
+        relative = ratio(spreads, xp.max(spreads, axis=1, keepdims=True), if_empty=0.0)
+        reach = at_least(relative, epsilon(spreads))
+    own, penalties = arange(centres.shape[1], centres)[None, :], xp.zeros_like(centres[..., 0])
+    return _search(centres, 0.0, own, centres, used, penalties, reach, job)
+
+
+def _search(
+    points: Array,
+    origin: Array,
+    own: Array,
+    centres: Array,
+    used: Array,
+    penalties: Array,
+    reach: Array,
+    job: Job,
+) -> Array:
+    """`cheapest_columns` of all squared distances from `points` − `origin` to the `centres`."""
+    xp, (batch, size, d), m = namespace(centres), centres.shape, own.shape[1]
+    kernel = wants_kernel(centres, batch * m * size * (_STEPS_PER_DISTANCE + d // 8))
+    side = max(1, tile_side(centres) // 2)
+    col_parts = split(size, math.ceil(size / side))
+    row_parts = split(m, math.ceil(m * batch * min(max(size, d), side) / side**2))
+
+    def search(rows: slice) -> Array:
+        block, least, rivals = points[:, rows, :] - origin, None, None
+        for cols in col_parts:
+            costs, found = cheapest_columns(
+                distance_tile(block, centres[:, cols, :], "sqeuclidean", kernel),
+                own[:, rows] - cols.start,
+                used[:, cols],
+                penalties[:, cols],
+                None if reach is None else (reach[:, rows], reach[:, cols]),
+                kernel,
+            )
+            rivals = found if least is None else xp.where(costs < least, found + cols.start, rivals)
+            least = costs if least is None else xp.minimum(costs, least)
+        return rivals
+
+    steps = split(len(row_parts), math.ceil(len(row_parts) / _STRIPS_PER_STEP))
+    found: list[Array] = []
+    for step in job.track(steps, "Centroids"):
+        found += map_blocks(search, row_parts[step], centres)
+        if len(steps) > 1:
+            wait(found[-1])
+    return join(found, axis=1)
