@@ -31,7 +31,7 @@ def modules_after(code):
 
 
 def test_import_and_small_calls_load_nothing_heavy():
-    call = "import numpy as np; p = np.random.default_rng(0).dirichlet([1] * 10, 500); cc.aci_score(p, p)"
+    call = "import numpy; p = numpy.random.dirichlet([1] * 10, 500); cc.aci_score(p, p)"
     assert not modules_after(call) & {"numba", "scipy", "torch", "cupy", "matplotlib", "tqdm"}
 
 

@@ -13,13 +13,11 @@ from .. import plain
 from ..harness import Case, Trial
 
 PAPER = ["clustering_accuracy", "normalized_mutual_info", "adjusted_rand", "adjusted_mutual_info"]
+# genieclust's information indices are left out: they are slower than scikit-learn's.
 GENIECLUST = {
     "rand_score": genie.rand_score,
     "adjusted_rand_score": genie.adjusted_rand_score,
     "fowlkes_mallows_score": genie.fm_score,
-    "mutual_info_score": genie.mi_score,
-    "normalized_mutual_info_score": genie.normalized_mi_score,
-    "adjusted_mutual_info_score": genie.adjusted_mi_score,
     "contingency_matrix": genie.confusion_matrix,
 }
 PLAIN = {
@@ -34,6 +32,9 @@ PLAIN = {
 }
 SCIKIT_LEARN = [
     *GENIECLUST,
+    "mutual_info_score",
+    "normalized_mutual_info_score",
+    "adjusted_mutual_info_score",
     "homogeneity_score",
     "completeness_score",
     "v_measure_score",

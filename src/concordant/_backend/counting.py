@@ -18,13 +18,15 @@ _CROWDED_LABELS = 2**21
 
 
 def bounds(arrays: Sequence[Array]) -> list[tuple[int, int]]:
-    """The least and greatest value of each int64 array, with one synchronisation."""
+    """The least and greatest value of each integer array, with one synchronisation."""
     resident = [x for x in arrays if not on_host(x)]
     if not resident:
         return list(map(_host_bounds, arrays))
     xp = namespace(resident[0])
     ends = [x.aminmax() if is_torch_array(x) else (xp.min(x), xp.max(x)) for x in resident]
-    found = to_host(xp.stack([end for pair in ends for end in pair])).reshape(-1, 2).tolist()
+    found = (
+        to_host(xp.stack([as_int(end) for pair in ends for end in pair])).reshape(-1, 2).tolist()
+    )
     return [_host_bounds(x) if on_host(x) else tuple(found.pop(0)) for x in arrays]
 
 
@@ -76,12 +78,20 @@ def count(codes: Array, size: int) -> Array:
     return xp.reshape(counts, (batch, size))
 
 
-def count_pairs(rows: Array, cols: Array, shape: tuple[int, int]) -> Array:
-    """Dense tables (B, k, l) of the pairs of codes. Either side may have a single row."""
+def count_pairs(
+    rows: Array, cols: Array, shape: tuple[int, int], offsets: tuple[int, int] = (0, 0)
+) -> Array:
+    """Dense tables (B, k, l) of pairs of integers, which are codes plus `offsets`.
+
+    Either side may have a single row.
+    """
     if wants_kernel(rows, max(rows.shape[0], cols.shape[0]) * rows.shape[1] * _STEPS_PER_LABEL):
         from .cpu import labels
 
-        return labels.count_pairs(rows, cols, shape)
+        return labels.count_pairs(rows, cols, shape, offsets)
+    rows, cols = as_int(rows), as_int(cols)
+    if offsets != (0, 0):
+        rows, cols = rows - offsets[0], cols - offsets[1]
     keys = cols.add(rows, alpha=shape[1]) if is_torch_array(rows) else rows * shape[1] + cols
     return reshape(count(keys, shape[0] * shape[1]), (-1, *shape))
 

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
+from itertools import pairwise
 
 from array_api_compat import is_cupy_array, is_torch_array
 
@@ -53,7 +54,7 @@ def pair_pass(p: Array, q: Array, job: Job, reaches: tuple[float, ...] = ()) -> 
 def _equal_strips(n: int, parts: int) -> list[slice]:
     """Runs of rows that each have as many pairs with later rows."""
     cuts = [round(n * (1 - math.sqrt(1 - part / parts))) for part in range(parts + 1)]
-    return [slice(start, stop) for start, stop in zip(cuts, cuts[1:]) if start < stop]
+    return [slice(start, stop) for start, stop in pairwise(cuts) if start < stop]
 
 
 def has_triton(x: Array) -> bool:

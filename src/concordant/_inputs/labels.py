@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -18,6 +19,7 @@ from .arrays import is_missing, kind_of, missing_error
 
 NOISE_LABEL = -1
 _ALWAYS_NARROW_RANGE = 1024
+_SAMPLE = 2048
 
 
 @dataclass(eq=False)
@@ -27,25 +29,33 @@ class Labels:
     `codes` (B, n) lie in 0 … size − 1; some of them may be unused. `values[code]` is the user's
     label. Codes from `len(values)` on are noise objects, each made a cluster of its own.
     `present` (B, n), if there is one, marks the objects that count.
+
+    `stored` may be the user's own integers, which are the codes plus `offset`: counting reads
+    them as they are, and int64 codes are made only if something else asks for them.
     """
 
-    codes: Array
+    stored: Array
     size: int
     values: range | Array
     present: Array = None
     from_memberships: bool = False
+    offset: int = 0
+
+    @cached_property
+    def codes(self) -> Array:
+        return as_int(self.stored) - self.offset if self.offset else as_int(self.stored)
 
     @property
     def array(self) -> Array:
-        return self.codes
+        return self.stored
 
     @property
     def batch(self) -> int:
-        return self.codes.shape[0]
+        return self.stored.shape[0]
 
     @property
     def n(self) -> int:
-        return self.codes.shape[1]
+        return self.stored.shape[1]
 
     @property
     def named(self) -> int:
@@ -78,19 +88,20 @@ class Labels:
 
     def rows(self, rows: slice) -> Labels:
         present = None if self.present is None else batch_rows(self.present, rows)
-        return replace(self, codes=batch_rows(self.codes, rows), present=present)
+        return replace(self, stored=batch_rows(self.stored, rows), present=present)
+
+    def recoded(self, codes: Array, **changes: Any) -> Labels:
+        return replace(self, stored=codes, offset=0, **changes)
 
     def subset(self, objects: Array) -> Labels:
-        return replace(
-            self, codes=namespace(objects).take(self.codes, objects, axis=1), present=None
-        )
+        return self.recoded(namespace(objects).take(self.codes, objects, axis=1), present=None)
 
     def permuted(self, orders: Array) -> Labels:
         """A batch of this one labeling, with its objects in each of the `orders` (B, n)."""
-        return replace(self, codes=lookup(self.codes[0, :], orders))
+        return self.recoded(lookup(self.codes[0, :], orders))
 
     def moved(self, placement: Placement) -> Labels:
-        return replace(self, codes=placement.bring(self.codes))
+        return replace(self, stored=placement.bring(self.stored))
 
     def hardened(self) -> Labels:
         return self
@@ -109,7 +120,7 @@ class Labels:
             return self
         numbering = xp.cumulative_sum(as_int(used)) - 1
         codes = lookup(xp.where(used, numbering, 0), self.codes)
-        return replace(self, codes=codes, size=kept.shape[0], values=self.values_of(kept))
+        return self.recoded(codes, size=kept.shape[0], values=self.values_of(kept))
 
     def values_of(self, codes: Array) -> Array:
         """The user's labels for some sorted codes, leaving out those of noise singletons."""
@@ -128,7 +139,7 @@ class Labels:
             return replace(self, present=present)
         ranks = xp.cumulative_sum(as_int(is_noise), axis=1)
         codes = xp.where(is_noise, ranks + (self.size - 1), self.codes)
-        return replace(self, codes=codes, size=self.size + int(xp.max(ranks[:, -1])))
+        return self.recoded(codes, size=self.size + int(xp.max(ranks[:, -1])))
 
 
 def from_codes(codes: Array, size: int, from_memberships: bool = False) -> Labels:
@@ -149,12 +160,12 @@ def encode_labels(items: Sequence[Any], names: Sequence[str]) -> list[Any]:
 
 
 def _to_integers(x: Any, name: str) -> Any:
-    """The labels as int64 where that keeps their values, and otherwise fully encoded."""
+    """The labels as int32 or int64 where that keeps their values, and otherwise fully encoded."""
     if not hasattr(x, "dtype"):
         return x
     xp = namespace(x)
-    if x.dtype == xp.int64:
-        return _by_sorting(x) if _is_plainly_sparse(x) else x
+    if x.dtype == xp.int64 or x.dtype == xp.int32:
+        return _by_sorting(as_int(x)) if x.shape[1] >= 2**16 and _has_wide_gaps(x) else x
     if on_host(x) and x.dtype == np.bool:
         return Labels(as_int(x), 2, np.array([False, True]))
     if x.dtype == xp.uint64:
@@ -179,12 +190,17 @@ def _to_integers(x: Any, name: str) -> Any:
     return _by_hashing(x, name)
 
 
-def _is_plainly_sparse(x: Array) -> bool:
-    """Whether a glance at many labels spares the pass that finds their range."""
-    if not on_host(x) or x.size < 2**16:
+def _has_wide_gaps(x: Array) -> bool:
+    """Whether a sample shows ids so far apart that hashing them beats a table of their range."""
+    if not on_host(x):
         return False
-    sample = x[0, :: max(1, x.shape[1] // 16)].tolist()
-    return _is_sparse(min(sample), max(sample), x.shape[1])
+    n = x.shape[1]
+    glance = x[0, :: n // 16].tolist()
+    if (span := max(glance) - min(glance)) ** 2 < n:
+        return False
+    sample = np.sort(x[0, :: n // _SAMPLE])
+    distinct = np.count_nonzero(sample[1:] != sample[:-1]) + 1
+    return _is_sparse(0, span, n) or (distinct < _SAMPLE / 2 and span > 4 * distinct)
 
 
 def _is_sparse(low: int, high: int, n: int) -> bool:
@@ -203,8 +219,8 @@ def _from_integers(x: Array, low: int, high: int) -> Labels:
     if 0 <= low <= min(high - low, _ALWAYS_NARROW_RANGE):
         low = 0
     if _is_sparse(low, high, x.shape[1]):
-        return _by_sorting(x)
-    return Labels(x - low if low else x, high - low + 1, range(low, high + 1))
+        return _by_sorting(as_int(x))
+    return Labels(x, high - low + 1, range(low, high + 1), offset=low)
 
 
 def _by_sorting(x: Array) -> Labels:

@@ -67,7 +67,7 @@ class Pair:
         return pair.without_absent()
 
     def without_absent(self) -> tuple[Pair, Array]:
-        """A single pair cut down to the objects that both sides hold, and whether there are none."""
+        """One pair cut down to the objects that both sides hold, and whether there are none."""
         if (present := self.present) is None:
             return self, None
         objects, empty = kept_objects(present)

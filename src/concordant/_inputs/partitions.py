@@ -19,7 +19,7 @@ Partition: TypeAlias = Labels | Memberships
 
 
 class Delivery(NamedTuple):
-    """How results return to the caller: in their library, with a batch axis only if they gave one."""
+    """How results return: in the caller's library, with a batch axis only if they gave one."""
 
     placement: Placement
     batched: bool

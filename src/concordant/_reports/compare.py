@@ -31,7 +31,8 @@ def compare(
         (B, n, k), of which hard indices take the argmax. Or a `Contingency` alone.
     indices : str or callable, or a list of them, optional
         Names from `concordant.catalog`, ``"all"``, or functions ``f(a, b)``, which get the
-        arguments as given, and `noise=` if it is set. By default clustering_accuracy, rand, adjusted_rand,
+        arguments as given, and `noise=` if it is set. By default
+        clustering_accuracy, rand, adjusted_rand,
         normalized_mutual_info and adjusted_mutual_info; and for memberships, ndc and aci.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.

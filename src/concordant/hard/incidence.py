@@ -28,7 +28,7 @@ def incidence_matrix(labels: ArrayLike, *, noise: Noise = "cluster") -> Array:
            [1, 0, 1]])
     """
     (partition,), delivery = read_partitions({"labels": labels}, noise, hard=True)
-    codes = narrowed(partition.array, partition.size)
+    codes = narrowed(partition.hardened().codes, partition.size)
     if partition.present is not None:
         if partition.batch > 1:
             raise ValueError(

@@ -157,7 +157,7 @@ class Matching:
             )
             _refuse_batch(delivery)
             places, placement = _places(true.hardened(), self._classes), delivery.placement
-            actual = lookup(beside(places, true.array), true.array[0, :])
+            actual = lookup(beside(places, true.array), true.hardened().codes[0, :])
             counted = actual == actual
         scores = placement.bring(as_numbers(given, "scores"))
         column_class = beside(self._column_classes(tuple(scores.shape), actual.shape[0]), scores)
@@ -167,7 +167,9 @@ class Matching:
             right = column_class == actual[objects, None]
             return _in_top_k(cast(scores[objects, :], working(scores)), right, k)
 
-        right = xp.concat(map_blocks(hits, blocks(*scores.shape, scores), scores))
+        right = xp.concat(
+            map_blocks(hits, blocks(scores.shape[0], scores.shape[1], scores), scores)
+        )
         return _share(_tally(right & counted), _tally(counted), placement)
 
     def _column_classes(self, shape: tuple[int, ...], n: int) -> np.ndarray:

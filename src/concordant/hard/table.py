@@ -8,8 +8,8 @@ from typing import Any
 
 from .._backend.counting import count, count_pairs, narrowed
 from .._backend.job import Job
-from .._backend.ops import arange, as_int, full, lookup, lookup_rows, reshape, sum_along
-from .._backend.placement import Array, namespace, on_host
+from .._backend.ops import arange, as_int, full, lookup_rows, reshape, sum_along
+from .._backend.placement import Array, namespace
 from .._backend.segments import segment_max, segment_sum
 from .._inputs.labels import Labels
 from .._inputs.pair import Pair
@@ -96,14 +96,14 @@ class Table:
         return self, self.n == 0
 
 
-def is_dense(shape: tuple[int, int], entries: int) -> bool:
+def _is_dense(shape: tuple[int, int], entries: int) -> bool:
     """Whether a dense table is no bigger than the entries that it counts, give or take."""
     return shape[0] * shape[1] <= 2 * entries + 1024
 
 
 def tabulate(rows: Array, cols: Array, shape: tuple[int, int], weights: Array = None) -> Table:
     """Count pairs of codes (B, n), or add up their `weights`. A single row broadcasts."""
-    if not is_dense(shape, rows.shape[1]):
+    if not _is_dense(shape, rows.shape[1]):
         return _sparse_table(rows, cols, shape, weights)
     if weights is None:
         return Table(count_pairs(rows, cols, shape), shape)
@@ -141,28 +141,14 @@ def table_of(subject: Pair | Table) -> Table:
 @shared
 def _table_of_pair(pair: Pair) -> Table:
     (a, b), present = labels_of(pair), pair.present
-    weights = None if present is None else as_int(present)
-    table = None
-    if not is_dense((a.size, b.size), a.n) and on_host(a.codes):
-        table = _table_of_used_codes(a, b, weights)
-    table = table or tabulate(a.codes, b.codes, (a.size, b.size), weights)
-    table.origin = pair.origin and table_of(pair.origin)
+    shape = a.size, b.size
+    if present is None and _is_dense(shape, a.n):
+        table = Table(count_pairs(a.stored, b.stored, shape, (a.offset, b.offset)), shape)
+    else:
+        table = tabulate(a.codes, b.codes, shape, None if present is None else as_int(present))
+    if pair.origin is not None:
+        table.origin = table_of(pair.origin)
     return table
-
-
-def _table_of_used_codes(a: Labels, b: Labels, weights: Array) -> Table | None:
-    """Ids with wide gaps make a table look sparse. Closing the gaps is cheaper than a sort."""
-    xp = namespace(a.codes)
-    used = [xp.any(count(side.codes, side.size) > 0, axis=0) for side in (a, b)]
-    rows, cols = (xp.nonzero(mask)[0] for mask in used)
-    shape = rows.shape[0], cols.shape[0]
-    if not is_dense(shape, a.n):
-        return None
-    first, second = (
-        lookup(xp.cumulative_sum(as_int(mask)) - 1, side.codes) for mask, side in zip(used, (a, b))
-    )
-    row, col, counts = tabulate(first, second, shape, weights).cells()
-    return Table(counts, (a.size, b.size), lookup(rows, row), lookup(cols, col))
 
 
 def empty_table(batch: int, like: Array) -> Table:

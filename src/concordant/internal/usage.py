@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -116,4 +116,4 @@ def _numbered(labels: Labels, n_clusters: int) -> Labels:
     if values.dtype.kind not in "iu" or values.min() < 0 or values.max() >= n_clusters:
         return labels
     codes = lookup(beside(values.astype(np.int64), labels.codes), labels.codes)
-    return replace(labels, codes=codes, size=n_clusters, values=range(n_clusters))
+    return labels.recoded(codes, size=n_clusters, values=range(n_clusters))

@@ -1,4 +1,4 @@
-"""The statistic behind NDC and ACI: how far two partitions' distances differ, and would by chance."""
+"""Behind NDC and ACI: how far two partitions' distances differ, and would by chance."""
 
 from __future__ import annotations
 

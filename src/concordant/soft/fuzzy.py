@@ -49,13 +49,14 @@ def _unit_length(rows: Array) -> Array:
 
 
 def _inner_product_pairs(pair: Pair, transform: Transform) -> PairCounts:
-    """Pairs are together to the degree p_i · p_j. Sums over all i and j factorise; i = j comes off."""
+    """Pairs are together to the degree p_i · p_j. The sum over all i and j factorises."""
     xp = namespace(pair.a.array)
     cross = product(pair.a, pair.b, transform, transform)
     (in_a, own_a), (in_b, own_b) = (_together(side, transform) for side in (pair.a, pair.b))
     both = total(cross * cross) - total(own_a * own_b)
     every = float(pair.n * (pair.n - 1))
-    return from_ordered_pairs(*xp.broadcast_arrays(both, in_a, in_b), every)
+    both, in_a, in_b = xp.broadcast_arrays(both, in_a, in_b)
+    return from_ordered_pairs(both, in_a, in_b, every)
 
 
 def _together(side: Partition, transform: Transform) -> tuple[Array, Array]:

@@ -77,7 +77,7 @@ class Ensemble:
 
         def side(rows: Array) -> Labels:
             present = None if labels.present is None else lookup(labels.present, rows)
-            return replace(labels, codes=lookup(labels.codes, rows), present=present)
+            return labels.recoded(lookup(labels.codes, rows), present=present)
 
         for part in self.job.track(batches(pairs.shape[1], labels.n, pairs), "Pairs"):
             yield side(pairs[0, part]), side(pairs[1, part])

@@ -11,6 +11,7 @@ from .jit import kernel
 _LABELS_PER_THREAD = 2**17
 # Beyond this many distinct labels, hash tables outgrow the cache and the memory budget.
 _MOST_HASHED = 2**19
+_CELLS_IN_CACHE = 2**16
 _FIRST_BITS = 13
 _SAMPLE = 2048
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
@@ -30,43 +31,49 @@ def _bounds(x: Array) -> tuple[int, int]:
 
 
 def bounds(x: Array) -> tuple[int, int]:
-    flat = x.ravel()
+    flat = x.reshape(-1)
     lows, highs = zip(*thread_map(lambda part: _bounds(flat[part]), _shares(x.size, x.size)))
     return min(lows), max(highs)
 
 
 @kernel
-def _count_pairs(rows: Array, cols: Array, tables: Array) -> None:
-    width = np.uint64(tables.shape[2])
+def _count_pairs(rows: Array, cols: Array, offsets: tuple[int, int], tables: Array) -> None:
+    width = tables.shape[2]
     for b in range(len(tables)):
         row, col = rows[min(b, len(rows) - 1)], cols[min(b, len(cols) - 1)]
         cells = tables[b].reshape(-1)
         for i in range(len(row)):
-            cells[np.uint64(row[i]) * width + np.uint64(col[i])] += 1
+            cells[np.uint64((row[i] - offsets[0]) * width + (col[i] - offsets[1]))] += 1
 
 
-def count_pairs(rows: Array, cols: Array, shape: tuple[int, int]) -> Array:
-    rows, cols = np.ascontiguousarray(rows), np.ascontiguousarray(cols)
+def count_pairs(
+    rows: Array, cols: Array, shape: tuple[int, int], offsets: tuple[int, int]
+) -> Array:
     batch, n = max(len(rows), len(cols)), rows.shape[1]
     if batch > 1:
         tables = np.zeros((batch, *shape), np.int64)
 
         def count_rows(part: slice) -> None:
-            _count_pairs(*(x[part] if len(x) > 1 else x for x in (rows, cols)), tables[part])
+            sides = (x[part] if len(x) > 1 else x for x in (rows, cols))
+            _count_pairs(*sides, offsets, tables[part])
 
         thread_map(count_rows, _shares(batch, batch * n))
         return tables
 
+    # Each thread fills a table of its own. Narrow counters keep a large one in cache.
+    cells = shape[0] * shape[1]
+    counter = np.uint32 if cells > _CELLS_IN_CACHE and n < 2**32 else np.int64
+
     def count_objects(part: slice) -> Array:
-        table = np.zeros((1, *shape), np.int64)
-        _count_pairs(rows[:, part], cols[:, part], table)
+        table = np.zeros((1, *shape), counter)
+        _count_pairs(rows[:, part], cols[:, part], offsets, table)
         return table
 
-    # Each thread fills a table of its own, which pays only while tables are small.
-    first, *others = thread_map(count_objects, _shares(n, n if shape[0] * shape[1] < n // 8 else 0))
+    affordable = 2 * n // cells * _LABELS_PER_THREAD
+    first, *others = thread_map(count_objects, _shares(n, min(n, affordable)))
     for other in others:
         first += other
-    return first
+    return first.astype(np.int64, copy=False)
 
 
 @kernel
