@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from concordant._backend import blocks, placement
-from tests.backends import CPU, CUDA, Backend
+from tests.backends import CPU, CUDA, Backend, chooses_its_backends
 
 os.environ.setdefault("MPLBACKEND", "Agg")
 
@@ -20,11 +20,10 @@ if find_spec("torchmetrics") is None:
 
 
 def pytest_generate_tests(metafunc):
-    if "backend" in metafunc.fixturenames:
-        own = any("backend" in m.args[0] for m in metafunc.definition.iter_markers("parametrize"))
-        on_gpu = metafunc.definition.nodeid.startswith("gpu_tests")
-        if not own:
-            metafunc.parametrize("backend", CUDA if on_gpu else CPU, indirect=True)
+    test = metafunc.definition
+    if "backend" in metafunc.fixturenames and not chooses_its_backends(test.iter_markers()):
+        on_gpu = test.nodeid.startswith("gpu_tests")
+        metafunc.parametrize("backend", CUDA if on_gpu else CPU, indirect=True)
 
 
 @pytest.fixture
@@ -32,6 +31,7 @@ def backend(request, monkeypatch):
     backend = Backend(request.param)
     # The CPU lane may run without torch; the GPU lane must fail rather than skip.
     (import_module if backend.name in CUDA else pytest.importorskip)(backend.library)
+    backend([0])
     if backend.name == "kernels":
         monkeypatch.setattr(blocks, "KERNEL_WORK", 0)
     if backend.name == "torch-native":

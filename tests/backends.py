@@ -57,3 +57,7 @@ class Backend:
         result = self.host(result)
         assert result.shape == np.shape(expected)
         np.testing.assert_allclose(result, expected, rtol=tolerance, atol=tolerance)
+
+
+def chooses_its_backends(marks):
+    return any(mark.name == "parametrize" and "backend" in mark.args[0] for mark in marks)

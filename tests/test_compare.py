@@ -124,7 +124,7 @@ def test_statistics_are_computed_once(monkeypatch):
     calls = []
     for module, name in [
         (table, "count_pairs"),
-        (disagreement, "_by_sorting"),
+        (disagreement, "mean_gap"),
         (disagreement, "pair_pass"),
     ]:
         original = getattr(module, name)
@@ -132,7 +132,7 @@ def test_statistics_are_computed_once(monkeypatch):
             module, name, lambda *a, f=original, **k: calls.append(f.__name__) or f(*a, **k)
         )
     cc.compare(*soft_pair(30, 3), "all")
-    assert calls == ["count_pairs", "_by_sorting"]
+    assert calls == ["count_pairs", "mean_gap"]
 
 
 def test_indices_by_name_function_or_callable():

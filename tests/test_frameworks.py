@@ -111,3 +111,24 @@ def test_progress_bar_shows_only_when_wanted(monkeypatch, small_blocks, watched,
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     cc.permutation_test(P, Q, n_resamples=4, progress=progress)
     assert [bar["delay"] for bar in bars] == ([2] if watched and progress else [])
+
+
+SYNCHRONISING = {"numpy", "item", "tolist", "__int__", "__float__", "__bool__", "nonzero", "unique"}
+
+
+@pytest.mark.parametrize("backend", ["torch-native"], indirect=True)
+@pytest.mark.parametrize("k", [5, 400])
+def test_hard_indices_read_the_device_three_times_at_most(backend, torch, k):
+    class Reads(torch.overrides.TorchFunctionMode):
+        count = 0
+
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            self.count += function.__name__ in SYNCHRONISING or "bincount" in function.__name__
+            return function(*args, **(kwargs or {}))
+
+    a, b = map(backend, labelings(1000, k))
+    for index in cc.catalog.INDICES.values():
+        if index.kind == "hard":
+            with Reads() as reads:
+                index.function(a, b)
+            assert 1 <= reads.count <= 3, index.name

@@ -120,6 +120,14 @@ def numbers(*values: Array) -> list[float]:
     return list(to_host(namespace(values[0]).stack([widen(value) for value in values])).tolist())
 
 
+def all_to_host(arrays: Sequence[Array]) -> list[np.ndarray]:
+    """Copy several (B, m) arrays, with one synchronisation if they share a dtype."""
+    if on_host(arrays[0]) or any(x.dtype != arrays[0].dtype for x in arrays):
+        return [to_host(x) for x in arrays]
+    ends = np.cumsum([x.shape[1] for x in arrays[:-1]])
+    return np.split(to_host(join(arrays, axis=1)), ends, axis=1)
+
+
 def wait(x: Array) -> None:
     """Let the device catch up, so that progress is real and Ctrl-C finds a short queue."""
     if not on_host(x):

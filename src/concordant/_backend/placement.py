@@ -77,6 +77,9 @@ def _to_device(x: np.ndarray, xp: Any, device: Any) -> Array:
     if x.dtype == np.int64 and "int64" not in dtypes:
         narrow = x.astype(np.int32)
         return xp.asarray(narrow, device=device) if np.array_equal(narrow, x) else x
+    if getattr(device, "type", None) == "cuda":
+        # CUDA stages pageable memory before this returns, so it is safe and need not wait.
+        return xp.asarray(x, device="cpu").to(device, non_blocking=True)
     return xp.asarray(x, device=device)
 
 

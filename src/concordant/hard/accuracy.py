@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._backend.ops import ratio, total, widen
+from .._backend.ops import all_to_host, ratio, total, widen
 from .._backend.placement import Array, ArrayLike, beside, to_host
 from .._inputs.options import Noise
 from .._subject import shared
@@ -16,7 +16,7 @@ from .table import Table
 @shared
 def _matched_objects(table: Table) -> Array:
     if table.is_sparse:
-        matchings = map(match_cells, map(Cells, *map(to_host, table.cells())))
+        matchings = map(match_cells, map(Cells, *all_to_host(table.cells())))
     else:
         matchings = map(match_dense, to_host(table.counts))
     return beside(np.array([matched.counts.sum() for matched in matchings]), table.counts)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._backend.blocks import batches, blocks, map_blocks
-from .._backend.ops import arange, at_least, full, widen
-from .._backend.placement import Array, beside, namespace, to_host
+from .._backend.ops import all_to_host, arange, at_least, full, widen
+from .._backend.placement import Array, beside, namespace
 from .._subject import shared
 from .table import Table
 
@@ -28,7 +28,7 @@ def expected_entropies(table: Table) -> tuple[Array, Array]:
             "The expected and adjusted mutual information need whole counts, but this table is "
             "soft. Use normalized_mutual_info_score on it, or aci_score on the memberships."
         )
-    totals = zip(to_host(table.row_totals), to_host(table.col_totals))
+    totals = zip(*all_to_host([table.row_totals, table.col_totals]))
     means = namespace(table.counts).stack([_means(*sizes, table.counts) for sizes in totals])
     return means[:, 0], means[:, 1]
 
