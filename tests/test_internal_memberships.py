@@ -132,3 +132,11 @@ def test_usage_of_named_clusters():
     usage = cc.cluster_usage(["b", "a", "b"], n_clusters=5)
     assert (usage.clusters.tolist(), usage.sizes.tolist(), usage.n_empty) == (["a", "b"], [1, 2], 3)
     assert cc.cluster_usage([7, 9, 9]).n_empty == 0
+
+
+@pytest.mark.parametrize("backend", ["numpy", "kernels"], indirect=True)
+def test_xie_beni_of_tight_clusters_far_apart(backend, rng):
+    labels = np.arange(60) % 3
+    X = 1e5 * np.eye(3)[labels] + rng.normal(size=(60, 3))
+    U = np.where(np.eye(3)[labels], 1 - 2e-7, 1e-7)
+    assert cc.xie_beni_score(X, U) == pytest.approx(oracle.xie_beni(X, U), rel=1e-9, abs=0)

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .blocks import batches, blocks, wants_kernel
-from .distances import squared_norms
-from .ops import join, lookup_rows, widen
+from .ops import join, lookup_rows, sum_of_squares, widen
 from .placement import Array, on_host
 from .segments import segment_sum
 from .threads import split, thread_count, thread_map
@@ -57,7 +56,7 @@ def squared_residuals(points: Array, codes: Array, anchors: Array, offsets: Arra
     (batch, _, d), n = anchors.shape, points.shape[1]
     if not _wants_kernel(points, anchors):
         parts = [
-            squared_norms(
+            sum_of_squares(
                 _deviations(points, codes, anchors, part) - lookup_rows(offsets, codes[:, part])
             )
             for part in blocks(n, batch * d, points)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from .blocks import block_size, blocks
-from .ops import lookup, matmul, put
+from .blocks import block_size, blocks, map_blocks
+from .ops import lookup, matmul, put, sum_of_squares
 from .placement import Array, namespace, on_host
+from .threads import Item, Outcome
 
 # Up to this many features, differences are cheaper than a matrix product and its repairs.
 _FEW_FEATURES = 3
@@ -22,19 +24,23 @@ def tile_side(like: Array) -> int:
     return math.isqrt(64 * block_size(like) // namespace(like).finfo(like.dtype).bits)
 
 
-def squared_norms(x: Array) -> Array:
-    """The sum of squares along the last axis."""
-    return np.einsum("...i,...i->...", x, x) if on_host(x) else namespace(x).sum(x * x, axis=-1)
-
-
 def cancellation_limit(squares: Array) -> Array:
     """A difference of such `squares` that comes out below this has lost too many digits."""
     return squares * (2.0**-3 if namespace(squares).finfo(squares.dtype).bits == 32 else 2.0**-14)
 
 
-def uses_product(d: int, metric: str, kernel: bool) -> bool:
-    """Whether `distance_tile` multiplies matrices, which the host's BLAS spreads over threads."""
-    return metric != "manhattan" and d > (_FEW_FEATURES_IN_KERNEL if kernel else _FEW_FEATURES)
+def _uses_product(d: int, metric: str, kernel: bool) -> bool:
+    few = _FEW_FEATURES_IN_KERNEL if kernel else _FEW_FEATURES
+    return metric in ("euclidean", "sqeuclidean") and d > few
+
+
+def map_tiles(
+    work: Callable[[Item], Outcome], items: Sequence[Item], points: Array, metric: str, kernel: bool
+) -> list[Outcome]:
+    """`map_blocks` for work on tiles of these points. Matrix products bring their own threads."""
+    if _uses_product(points.shape[2], metric, kernel):
+        return [work(item) for item in items]
+    return map_blocks(work, items, points)
 
 
 def distance_tile(a: Array, b: Array, metric: str, kernel: bool = False) -> Array:
@@ -46,7 +52,7 @@ def distance_tile(a: Array, b: Array, metric: str, kernel: bool = False) -> Arra
     root = metric == "euclidean"
     if metric == "manhattan":
         return manhattan_columns(a.mT, b.mT, kernel)
-    if uses_product(a.shape[2], metric, kernel):
+    if _uses_product(a.shape[2], metric, kernel):
         return _by_product(a, b, root, kernel)
     if kernel:
         from .cpu.tiles import fill_tiles
@@ -65,7 +71,7 @@ def _by_product(a: Array, b: Array, root: bool, kernel: bool) -> Array:
     xp = namespace(a)
     centre = xp.mean(a, axis=1, keepdims=True)
     x, y = a - centre, b - centre
-    x_norms, y_norms = squared_norms(x)[..., None], squared_norms(y)[..., None]
+    x_norms, y_norms = sum_of_squares(x)[..., None], sum_of_squares(y)[..., None]
     limits = cancellation_limit(x_norms)
     if kernel:
         from .cpu.distances import finish_products
@@ -93,7 +99,7 @@ def _repaired(tiles: Array, limits: Array, a: Array, b: Array) -> Array:
     def directly(cells: Array) -> Array:
         i, j = cells // cols, cells // (rows * cols) * cols + cells % cols
         # The remainders let a batch of one stand for all.
-        return squared_norms(
+        return sum_of_squares(
             lookup(flat_a, i % flat_a.shape[0]) - lookup(flat_b, j % flat_b.shape[0])
         )
 

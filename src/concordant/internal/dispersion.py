@@ -60,7 +60,7 @@ def davies_bouldin(clustering: Clustering) -> Array:
     moments = moments_of(clustering)
     xp, used = namespace(moments.points), moments.clusters.sizes > 0
     spreads = moments.cluster_means(xp.sqrt(moments.residuals))
-    rivals = rivals_of_centres(moments.centroids, used, clustering.job, spreads)
+    rivals = rivals_of_centres(moments.centroids(), used, clustering.job, spreads)
     both = spreads + lookup_rows(spreads, rivals)
     gaps = resolved(xp.sqrt(moments.squared_gaps(rivals)), both)
     similarities = xp.where(used, ratio(both, gaps, if_empty=xp.inf), 0.0)

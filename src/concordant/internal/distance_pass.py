@@ -17,7 +17,7 @@ import numpy as np
 
 from .._backend.blocks import batches, map_blocks, wants_kernel
 from .._backend.counting import order_by
-from .._backend.distances import tile_side
+from .._backend.distances import map_tiles, tile_side
 from .._backend.job import Job
 from .._backend.ops import batch_rows, full, join, lookup, put, wait, widen
 from .._backend.placement import Array, beside, namespace, to_host
@@ -72,8 +72,8 @@ def _gather(space: Space, clusters: Clusters, needs: Collection[str], job: Job) 
         return {name: job.combine(found[name], how) for name, how in tiler.merges.items()}
 
     runs = batches(batch, n * n, space.points) if is_small else split(batch, batch)
-    if is_small and not space.threads_itself(kernel):
-        parts = map_blocks(gather, runs, space.points)
+    if is_small:
+        parts = map_tiles(gather, runs, space.points, space.metric, kernel)
     else:
         parts = [gather(rows) for rows in job.track(runs, "Data sets")]
     return {name: join([part[name] for part in parts]) for name in parts[0]}
@@ -143,10 +143,8 @@ def _sweep_triangle(tiler: Tiler, blocks: Sequence[Block], job: Job) -> Statisti
     means = _MeanDistances(blocks, job) if MEANS in tiler.needs else None
     for rows in job.track(blocks, "Distances"):
         strip = [cols for cols in job.share(blocks) if cols.place >= rows.place]
-        if tiler.space.threads_itself(tiler.kernel):
-            tiles = [tiler.across(rows, cols) for cols in strip]
-        else:
-            tiles = map_blocks(partial(tiler.across, rows), strip, like)
+        visit = partial(tiler.across, rows)
+        tiles = map_tiles(visit, strip, tiler.space.points, tiler.space.metric, tiler.kernel)
         totals.add(tiles)
         if means:
             means.add_strip(rows, zip(strip, tiles))

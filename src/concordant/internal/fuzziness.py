@@ -6,8 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from .._backend.blocks import blocks, map_blocks
-from .._backend.distances import squared_norms
-from .._backend.ops import at_least, cast, full, row_sums, total
+from .._backend.ops import at_least, cast, full, row_sums, sum_of_squares, total
 from .._backend.placement import Array, ArrayLike, namespace, working
 from .._inputs.clustering import Clustering, score_clustering
 from .._inputs.labels import Labels
@@ -38,12 +37,12 @@ def entropies(weights: Array, totals: Array) -> Array:
     return at_least(xp.log(totals) - row_sums(weights * xp.log(weights)) / totals, 0.0)
 
 
-def _sums_of_squares(weights: Array, totals: Array) -> Array:
-    return squared_norms(weights) / totals**2
+def _squared_shares(weights: Array, totals: Array) -> Array:
+    return sum_of_squares(weights) / totals**2
 
 
 def coefficient(clustering: Clustering, normalize: bool = False) -> Array:
-    score, k = _mean_over_objects(clustering, _sums_of_squares, 1.0), clustering.partition.size
+    score, k = _mean_over_objects(clustering, _squared_shares, 1.0), clustering.partition.size
     if not normalize:
         return score
     if clustering.partition.from_memberships:

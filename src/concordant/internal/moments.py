@@ -7,8 +7,7 @@ from functools import cached_property
 
 from .._backend.blocks import blocks
 from .._backend.deviations import deviation_sums, squared_residuals
-from .._backend.distances import squared_norms
-from .._backend.ops import arange, at_least, join, lookup_rows, total, widen
+from .._backend.ops import arange, at_least, join, lookup_rows, sum_of_squares, total, widen
 from .._backend.placement import Array, namespace
 from .._backend.segments import segment_max, segment_sum
 from .._inputs.clustering import Clustering
@@ -44,11 +43,10 @@ class Moments:
         """A point (B, 1, d) among the data."""
         return widen(self.points[:, :1, :])
 
-    @cached_property
-    def centroids(self) -> Array:
-        """(B, k, d), relative to `origin`."""
-        centroids = self.anchors - self.origin
-        centroids += self.offsets
+    def centroids(self, part: slice = slice(None)) -> Array:
+        """(B, k, d), relative to `origin`. They are not kept, since k may be close to n."""
+        centroids = self.anchors[:, part, :] - self.origin
+        centroids += self.offsets[:, part, :]
         return centroids
 
     @cached_property
@@ -62,11 +60,11 @@ class Moments:
 
     @cached_property
     def between(self) -> Array:
-        xp, centroids = namespace(self.points), self.centroids
-        sizes, (batch, size, d) = widen(self.clusters.sizes), centroids.shape
+        xp, sizes = namespace(self.points), widen(self.clusters.sizes)
+        batch, size, d = self.anchors.shape
         shares, parts = sizes[..., None] / self.points.shape[1], blocks(size, batch * d, sizes)
-        mean: Array = sum(xp.sum(shares[:, p, :] * centroids[:, p, :], axis=1) for p in parts)
-        squares = [squared_norms(centroids[:, p, :] - mean[:, None, :]) for p in parts]
+        mean: Array = sum(xp.sum(shares[:, p, :] * self.centroids(p), axis=1) for p in parts)
+        squares = [sum_of_squares(self.centroids(p) - mean[:, None, :]) for p in parts]
         return total(sizes * join(squares, axis=1))
 
     @property
@@ -91,7 +89,7 @@ class Moments:
             anchors, offsets = (
                 lookup_rows(x, others[:, part]) for x in (self.anchors, self.offsets)
             )
-            return squared_norms(
+            return sum_of_squares(
                 (widen(self.anchors[:, part, :]) - anchors) + (self.offsets[:, part, :] - offsets)
             )
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import math
 
-from .._backend.blocks import map_blocks, wants_kernel
-from .._backend.distances import distance_tile, tile_side
+from .._backend.blocks import wants_kernel
+from .._backend.distances import distance_tile, map_tiles, tile_side
 from .._backend.job import Job
 from .._backend.ops import arange, at_least, epsilon, join, ratio, wait
 from .._backend.placement import Array, namespace
@@ -23,7 +23,7 @@ _STRIPS_PER_STEP = 32
 def rivals_of_points(moments: Moments, variances: Array, job: Job) -> Array:
     """For each point, the other cluster (B, n) at the least mean squared distance."""
     codes, used = moments.clusters.codes, moments.clusters.sizes > 0
-    centres = moments.centroids
+    centres = moments.centroids()
     return _search(moments.points, moments.origin, codes, centres, used, variances, None, job)
 
 
@@ -73,7 +73,7 @@ def _search(
     steps = split(len(row_parts), math.ceil(len(row_parts) / _STRIPS_PER_STEP))
     found: list[Array] = []
     for step in job.track(steps, "Centroids"):
-        found += map_blocks(search, row_parts[step], centres)
+        found += map_tiles(search, row_parts[step], centres, "sqeuclidean", kernel)
         if len(steps) > 1:
             wait(found[-1])
     return join(found, axis=1)

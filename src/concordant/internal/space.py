@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from .._backend.blocks import blocks, map_blocks
-from .._backend.distances import distance_tile, squared_norms, uses_product
-from .._backend.ops import batch_rows, cast, put, widen
+from .._backend.distances import distance_tile
+from .._backend.ops import batch_rows, cast, put, sum_of_squares, widen
 from .._backend.placement import Array, namespace
 from .._backend.tile_reductions import without_self_pairs
 from .._inputs.clustering import Clustering
@@ -29,9 +29,6 @@ class Space:
     @property
     def d(self) -> int:
         return 1 if self.metric == "precomputed" else int(self.points.shape[2])
-
-    def threads_itself(self, kernel: bool) -> bool:
-        return uses_product(self.d, self.metric, kernel)
 
     def rows(self, rows: slice) -> Space:
         extra = None if self.extra is None else batch_rows(self.extra, rows)
@@ -79,7 +76,7 @@ def _on_sphere(features: Features) -> Space:
         largest = xp.max(xp.abs(block), axis=2, keepdims=True)
         is_zero = largest == 0
         block = block / xp.where(is_zero, 1.0, largest)
-        block /= xp.where(is_zero, 1.0, xp.sqrt(squared_norms(block))[..., None])
+        block /= xp.where(is_zero, 1.0, xp.sqrt(sum_of_squares(block))[..., None])
         return block, is_zero[..., 0]
 
     # Relative to one of them, nearly parallel rows keep their digits in working precision.

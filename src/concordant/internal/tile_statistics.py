@@ -14,8 +14,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import NamedTuple
 
-from .._backend.distances import squared_norms
-from .._backend.ops import arange, at_least, cast, total, widen
+from .._backend.ops import arange, at_least, cast, sum_of_squares, total, widen
 from .._backend.placement import Array, namespace
 from .._backend.tile_reductions import least_means, sum_rows_by_code, without_self_pairs
 from .space import Space
@@ -94,7 +93,7 @@ class Tiler(NamedTuple):
             excess = without_self_pairs(self._excess(tile), first)
             # Over all the block's columns, each pair comes up twice.
             found["sum"] = total(xp.sum(excess, axis=2)) / 2
-            found["squares"] = total(squared_norms(excess)) / 2
+            found["squares"] = total(sum_of_squares(excess)) / 2
             found["inside"] = total(xp.sum(excess * cast(together, tile.dtype), axis=2)) / 2
         # Labelings of one data set share some of these.
         batch = max(tile.shape[0], codes.shape[0])
@@ -120,7 +119,7 @@ class Tiler(NamedTuple):
         if SPREAD in self.needs:
             excess = self._excess(tile)
             found["sum"] = total(xp.sum(excess, axis=2))
-            found["squares"] = total(squared_norms(excess))
+            found["squares"] = total(sum_of_squares(excess))
             if together:
                 found["inside"] = found["sum"]
         return found

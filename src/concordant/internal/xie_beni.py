@@ -6,9 +6,18 @@ from collections.abc import Callable
 from functools import partial
 
 from .._backend.blocks import blocks, map_blocks, wants_kernel
-from .._backend.distances import cancellation_limit, distance_tile, squared_norms
+from .._backend.distances import cancellation_limit, distance_tile
 from .._backend.job import Job
-from .._backend.ops import batch_rows, join, lookup_rows, matmul, ratio, total, widen
+from .._backend.ops import (
+    batch_rows,
+    join,
+    lookup_rows,
+    matmul,
+    ratio,
+    sum_of_squares,
+    total,
+    widen,
+)
 from .._backend.placement import Array, ArrayLike, namespace
 from .._backend.threads import split, thread_count
 from .._inputs.arrays import as_array
@@ -51,7 +60,7 @@ def _of_centroids(clustering: Clustering) -> Array:
     moments = moments_of(clustering)
     xp, variance = namespace(moments.points), moments.within / clustering.n
     used = moments.clusters.sizes > 0
-    gap = _least_gap(moments.centroids, used, moments.squared_gaps, clustering.job)
+    gap = _least_gap(moments.centroids(), used, moments.squared_gaps, clustering.job)
     score = ratio(variance, resolved(gap, xp.sqrt(variance)) ** 2, if_empty=xp.inf)
     return where_defined(clustering, score, moments.coincide, _NAME)
 
@@ -64,13 +73,13 @@ def _least_gap(
 
 
 def _squared_gaps(centres: Array, others: Array) -> Array:
-    return squared_norms(centres - lookup_rows(centres, others))
+    return sum_of_squares(centres - lookup_rows(centres, others))
 
 
 def _squares_to_own(points: Array, origin: Array, labels: Labels, centres: Array) -> Array:
     def add(objects: slice) -> Array:
         own = lookup_rows(centres, labels.codes[:, objects])
-        return total(squared_norms(points[:, objects, :] - origin - own))
+        return total(sum_of_squares(points[:, objects, :] - origin - own))
 
     width = max(centres.shape[0], labels.batch) * centres.shape[2]
     return sum(map_blocks(add, blocks(labels.n, width, points), points))
@@ -95,7 +104,7 @@ def _fuzzy_moments(
         return [sum(terms) for terms in zip(*shares)]
 
     def moments(x: Array, weights: Array) -> tuple[Array, ...]:
-        norms = squared_norms(x)
+        norms = sum_of_squares(x)
         scalars = xp.stack([xp.ones_like(norms), norms], axis=2)
         return matmul(weights, x), matmul(weights, scalars)
 
@@ -103,7 +112,9 @@ def _fuzzy_moments(
     masses, squares = scalars[..., 0], total(scalars[..., 1])
     means = ratio(sums, masses[..., None], if_empty=0.0)
     centres = means if centres is None else centres
-    compactness = squares + total(masses * (squared_norms(means - centres) - squared_norms(means)))
+    compactness = squares + total(
+        masses * (sum_of_squares(means - centres) - sum_of_squares(means))
+    )
     if bool(xp.any(compactness < cancellation_limit(squares))):
         kernel = wants_kernel(points, batch * u.n * u.size * d)
         (compactness,) = add_up(
