@@ -107,7 +107,7 @@ def _loss(
     tensors = [x for x in given.values() if isinstance(x, torch.Tensor)]
     if not tensors:
         raise TypeError(
-            f"a or b must be a torch tensor. For other arrays, use 1 - {score.__name__}_score(a, b)."
+            f"a or b must be a torch tensor. Otherwise use 1 - {score.__name__}_score(a, b)."
         )
     partitions, delivery = read_partitions(given)
     if not isinstance(home := delivery.placement.home, torch.Tensor):

@@ -1,0 +1,116 @@
+"""A growing contingency table as a piece (m, 3) or (B, m, 3): each cell's labels and count.
+
+Such tables add up by being joined. The label −1 is stored like any other, and `noise` is applied
+last, so that noise singletons take no room until then.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from .._backend.blocks import require_room
+from .._backend.ops import as_int, lookup
+from .._backend.placement import beside, namespace
+from .._inputs.labels import NOISE_LABEL, Labels
+from .._inputs.pair import read_pair
+from .._inputs.partitions import Delivery
+from ..hard.contingency import Contingency, labelled
+from ..hard.table import Table, tabulate
+from .ranks import Ranks
+
+_SMALL_TABLE = 1024
+# A fixed table's axis runs: too low, noise, 0 … size − 1, too high. Its ends are the error flags.
+_TOO_LOW = NOISE_LABEL - 1
+_MARGINS = 3
+
+
+def fixed_table(sizes: Sequence[int], like: Tensor) -> Tensor:
+    """An empty dense table for labels below `sizes`, with the batch axis of the piece `like`."""
+    shape = *like.shape[:-2], *(size + _MARGINS for size in sizes)
+    require_room(shape, 8, like, "Leave out num_classes and num_clusters.")
+    return like.new_zeros(shape)
+
+
+def count_into(table: Tensor, pairs: Tensor) -> Tensor:
+    """Add objects (..., n, 2) to a fixed table, without waiting for the device. Use the result."""
+    if table.is_inference() and not torch.is_inference_mode_enabled():
+        table = table.clone()
+    rows, cols = (
+        labels.clamp(_TOO_LOW, _TOO_LOW + length - 1) - _TOO_LOW
+        for labels, length in zip(pairs.to(table.device).unbind(-1), table.shape[-2:])
+    )
+    keys = cols.add_(rows, alpha=table.shape[-1])
+    table.flatten(-2).scatter_add_(-1, keys, torch.ones_like(keys))
+    return table
+
+
+def from_fixed(table: Tensor) -> Tensor:
+    axes = [torch.arange(length, device=table.device) + _TOO_LOW for length in table.shape[-2:]]
+    return from_dense(table, axes)
+
+
+def from_objects(pairs: Tensor) -> Tensor:
+    """A cell for each object's two labels (..., n, 2)."""
+    return torch.nn.functional.pad(pairs, (0, 1), value=1)
+
+
+def from_dense(counts: Tensor, axes: Sequence[Tensor]) -> Tensor:
+    """The occupied cells of a table (..., k, l), with these labels along its axes."""
+    rows, cols = counts.reshape(-1, *counts.shape[-2:]).any(dim=0).nonzero(as_tuple=True)
+    columns = torch.broadcast_tensors(axes[0][rows], axes[1][cols], counts[..., rows, cols])
+    return torch.stack(columns, dim=-1)
+
+
+def merged(cells: Tensor) -> Tensor:
+    """The same table with each cell once."""
+    table, sides, delivery = _tabulated(cells, "cluster")
+    xp = namespace(table.counts)
+    occupied = xp.nonzero(xp.any(table.flat_counts() > 0, axis=0))[0]
+    *codes, counts = (xp.take(x, occupied, axis=1) for x in table.cells())
+    labels = [lookup(beside(side.label_values(), x), x) for side, x in zip(sides, codes)]
+    return delivery.give(xp.stack([*labels, counts], axis=-1))
+
+
+def all_reduced(cells: Tensor, ranks: Ranks) -> Tensor:
+    """The sum of all ranks' tables, over the union of their labels."""
+    if ranks.workers == 1:
+        return cells
+    labels = [cells[..., side].contiguous() for side in (0, 1)]
+    axes = [ranks.gather(x.unique()[:, None]).unique() for x in labels]
+    shape = len(axes[0]), len(axes[1])
+    occupied = int(ranks.combine(cells.new_tensor([cells.shape[-2]])))
+    if shape[0] * shape[1] > 3 * occupied + _SMALL_TABLE:  # Then the cells are less to send.
+        return ranks.gather(cells)
+    rows, cols = map(torch.searchsorted, axes, labels)
+    counts = cells.new_zeros((*cells.shape[:-2], shape[0] * shape[1]))
+    counts.scatter_add_(-1, rows * shape[1] + cols, cells[..., 2])
+    return from_dense(ranks.combine(counts).unflatten(-1, shape), axes)
+
+
+def to_contingency(cells: Tensor, noise: str) -> Contingency:
+    return labelled(*_tabulated(_noise_apart(cells) if noise == "singletons" else cells, noise))
+
+
+def _tabulated(cells: Tensor, noise: str) -> tuple[Table, tuple[Labels, Labels], Delivery]:
+    pair, delivery = read_pair(cells[..., :1], cells[..., 1:2], noise)
+    a, b = pair.a.hardened(), pair.b.hardened()
+    counts = delivery.placement.bring(cells[..., 2].reshape(pair.batch, -1))
+    if (present := pair.present) is not None:
+        counts = counts * as_int(present)
+    return tabulate(a.codes, b.codes, (a.size, b.size), counts), (a, b), delivery
+
+
+def _noise_apart(cells: Tensor) -> Tensor:
+    """The same table with a cell for each object that is noise on either side."""
+    labels, counts = cells[..., :2], cells[..., 2:]
+    noisy = counts * (labels == NOISE_LABEL).any(dim=-1, keepdim=True)
+    ends = noisy[..., 0].cumsum(dim=-1)
+    objects = torch.arange(int(ends.max()), device=cells.device).repeat(*cells.shape[:-2], 1)
+    owners = torch.searchsorted(ends, objects, right=True).clamp(max=cells.shape[-2] - 1)
+    # Heads with less noise than others are padded with empty cells.
+    exists = (objects < ends[..., -1:]).long()
+    apart = torch.cat([labels.take_along_dim(owners[..., None], dim=-2), exists[..., None]], dim=-1)
+    return torch.cat([torch.cat([labels, counts - noisy], dim=-1), apart], dim=-2)

@@ -1,0 +1,64 @@
+"""`evaluate` over mini-batches and ranks."""
+
+from __future__ import annotations
+
+from torch import Tensor
+
+from .. import catalog
+from .._backend.placement import ArrayLike
+from .._inputs.clustering import read_clustering
+from .._reports.evaluate import evaluate_with
+from .._results import Report
+from .pieces import (
+    as_given,
+    check_lengths,
+    data_piece,
+    is_empty,
+    on_one_device,
+    partition_piece,
+    read_tensor,
+)
+from .ranks import Ranks
+from .stream import State, Stream
+
+
+class Evaluation(Stream):
+    """Keeps the partition, and the data if an index needs them."""
+
+    kinds = catalog.EVALUATIONS
+
+    def __init__(
+        self, names: tuple[str, str], indices: catalog.Indices, noise: str, metric: str
+    ) -> None:
+        super().__init__(names, indices, noise)
+        self.metric = read_clustering(None, [0], metric=metric)[0].metric  # Checks the name now.
+        self.wants_data = self.has_callables or any(r.kind == "internal" for r in self.records())
+
+    @property
+    def state_names(self) -> tuple[str, ...]:
+        return "flaws", *(self.names if self.wants_data else self.names[1:])
+
+    @property
+    def settings(self) -> str:
+        return f"{super().settings}, metric={self.metric!r}"
+
+    def add(self, state: State, first: ArrayLike, second: ArrayLike) -> None:
+        if is_empty(first) and is_empty(second):
+            return
+        data = None
+        if first is not None:
+            data = data_piece(read_tensor(first, self.names[0], labels=False), self.names[0])
+        given = read_tensor(second, self.names[1], labels=True)
+        n = None if data is None else data.shape[-2]
+        partition = partition_piece(given, self.names[1], n, self.habits)
+        if data is not None:
+            data, partition = on_one_device([data, partition])
+            check_lengths([data, partition], self.names)
+        partition = self._screen(state, partition, 1, thorough=not any(state.values()))
+        self._keep(state, [data if self.wants_data else None, partition])
+
+    def score(self, pieces: dict[str, Tensor], ranks: Ranks) -> Report:
+        data, partition = (pieces.get(name) for name in self.names)
+        assert partition is not None
+        X, a = None if data is None else ranks.gather(data), as_given(ranks.gather(partition))
+        return evaluate_with(ranks, X, a, self.indices, self.metric, self.noise)

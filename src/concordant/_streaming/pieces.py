@@ -1,0 +1,172 @@
+"""Mini-batches as *pieces*: detached tensors (n, width) or (B, n, width), joined along n.
+
+Labels have the width 1, so that a piece means the same however few objects it has. Reading one
+looks at shapes alone, and so never waits for the device.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from hashlib import blake2b
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import torch
+from array_api_compat import is_cupy_array
+from torch import Tensor
+
+from .._backend.placement import Array, ArrayLike, beside, on_host, to_host
+from .._inputs.arrays import as_array, as_numbers, kind_of
+from .._inputs.labels import encode_labels
+from .._inputs.memberships import are_memberships
+from .._inputs.partitions import read_partitions
+
+_INT64 = range(-(2**63), 2**63)
+
+
+def as_tensor(x: Array) -> Tensor:
+    if isinstance(x, Tensor):
+        return x.detach()
+    return torch.from_dlpack(x) if is_cupy_array(x) else beside(to_host(x), torch.empty(0).cpu())
+
+
+def is_empty(x: ArrayLike) -> bool:
+    shape = getattr(x, "shape", None)
+    return x is None or (0 in shape if shape is not None else isinstance(x, list | tuple) and not x)
+
+
+def are_plain_labels(a: ArrayLike, b: ArrayLike) -> bool:
+    """Whether two arguments need no reading, which would take longer than counting them."""
+    return (
+        type(a) is type(b) is Tensor
+        and a.dtype is b.dtype is torch.int64
+        and a.layout is b.layout is torch.strided
+        and a.ndim == b.ndim == 1
+        and a.numel() == b.numel() > 0
+        and a.device == b.device
+    )
+
+
+def layout_of(piece: Tensor) -> tuple[Any, ...]:
+    """The shape that all pieces of one argument share."""
+    return *piece.shape[:-2], "n", piece.shape[-1]
+
+
+def is_soft(piece: Tensor) -> bool:
+    return piece.shape[-1] > 1
+
+
+def joined(pieces: Sequence[Tensor]) -> Tensor:
+    if len(pieces) == 1:
+        return pieces[0]
+    with torch.autocast("cpu", enabled=False):  # It refuses a half precision other than its own.
+        return torch.cat(on_one_device(pieces), dim=-2)
+
+
+def on_one_device(pieces: Sequence[Tensor]) -> list[Tensor]:
+    device = next((x.device for x in pieces if not x.is_cpu), None)
+    return [x if device is None else x.to(device) for x in pieces]
+
+
+def as_given(piece: Tensor) -> Tensor:
+    """A piece in the shape in which users hold it."""
+    is_ambiguous = piece.ndim == 3 and piece.shape[1] == 1
+    return piece if is_soft(piece) or is_ambiguous else piece[..., 0]
+
+
+def read_tensor(x: ArrayLike, name: str, labels: bool) -> Tensor:
+    """An argument as a tensor of numbers. `labels` may be of any kind."""
+    if type(x) is Tensor and x.ndim and x.layout is torch.strided and not x.is_complex():
+        return x.detach() if x.requires_grad else x
+    x = as_array(x, name)
+    if labels and on_host(x) and (kind_of(x) == "other" or x.dtype == np.uint64):
+        is_table = x.ndim > 1 and x.shape[-1] > 1 and isinstance(x.flat[0], float)
+        if not is_table:
+            return as_tensor(_numbered(x, name))
+    x = as_numbers(x, name) if not isinstance(x, Tensor) or x.is_complex() else x
+    return as_tensor(x)
+
+
+def _numbered(x: np.ndarray, name: str) -> np.ndarray:
+    """An int64 for each label, the same in every mini-batch and every process."""
+
+    def number(label: Any) -> int:
+        if isinstance(label, Real) and int(label) in _INT64:  # type: ignore[call-overload]
+            return int(label)  # type: ignore[call-overload]
+        text = str(label) if isinstance(label, str) else f"\0{label!r}"
+        digest = blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
+        return int.from_bytes(digest, signed=True)
+
+    labels = encode_labels([x.reshape(1, -1)], [name])[0]
+    values = labels.label_values()
+    if values.dtype.kind in "mM":  # Whatever unit a mini-batch happens to have.
+        values = values.astype(f"{values.dtype.kind}8[ns]")
+    numbers = np.array([number(label) for label in values.tolist()], dtype=np.int64)
+    return numbers[labels.codes].reshape(x.shape)
+
+
+def count_objects(x: Tensor) -> int | None:
+    """How many objects a partition has. An integer matrix alone does not say."""
+    if x.ndim == 2 and not x.is_floating_point():
+        return None
+    return x.shape[-2] if x.ndim > 1 else x.shape[0]
+
+
+def partition_piece(x: Tensor, name: str, n: int | None, habits: dict[str, bool]) -> Tensor:
+    """Labels or memberships as a piece, given the `n` objects that the other argument has.
+
+    `habits` remembers whether an argument's integer matrices have had one labeling per row.
+    """
+    if x.ndim == 1:
+        return x.unsqueeze(1)
+    if x.ndim > 3:
+        read_partitions({name: x})  # Raises.
+    if count_objects(x) is None:
+        rows, cols = x.shape
+        if cols == 1 and (n != 1 or rows == 1):
+            return x[None] if rows == 1 and habits.get(name) else x
+        if rows != cols and n in (rows, cols):
+            habits[name] = cols == n
+        elif name not in habits:
+            habits[name] = read_partitions({name: x})[1].batched
+        if habits[name]:
+            return x.unsqueeze(2)
+    return x.float() if is_soft(x) and not x.is_floating_point() else x
+
+
+def screened(piece: Tensor) -> tuple[Tensor, Tensor | None]:
+    """A partition with its labels as int64; for floats, a flag on the device if it is invalid."""
+    if not piece.is_floating_point():
+        return piece.long(), None
+    if is_soft(piece):
+        return piece, ~are_memberships(piece)
+    return piece.long(), ~((piece == piece.round()) & (piece.abs() < 2.0**63)).all()
+
+
+def data_piece(x: Tensor, name: str) -> Tensor:
+    if x.ndim > 3:
+        raise ValueError(
+            f"{name} has shape {tuple(x.shape)}, but data are (n,), (n, d) or a batch (B, n, d). "
+            f"Flatten each object's features: {name}.flatten(1)."
+        )
+    return x.unsqueeze(1) if x.ndim == 1 else x
+
+
+def check_lengths(pieces: Sequence[Tensor], names: Sequence[str]) -> None:
+    a, b = pieces
+    batches = {x.shape[0] for x in pieces if x.ndim == 3} - {1}
+    if a.shape[-2] != b.shape[-2] or len(batches) > 1:
+        raise ValueError(
+            f"{names[0]} and {names[1]} must have the same length and batch size, but they are "
+            f"read as {tuple(as_given(a).shape)} and {tuple(as_given(b).shape)}. Pass one entry "
+            "or row per object in each; if one has a column per object, transpose it."
+        )
+
+
+def check_layout(piece: Tensor, earlier: Sequence[Tensor], name: str) -> None:
+    if earlier and layout_of(piece) != layout_of(earlier[0]):
+        raise ValueError(
+            f"{name} has the shape {layout_of(piece)}, but earlier mini-batches had "
+            f"{layout_of(earlier[0])}. Keep the same columns and heads, or call reset() first."
+        )

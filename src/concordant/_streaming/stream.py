@@ -1,0 +1,92 @@
+"""What the two kinds of stream share: their indices, their checks, and the rows that they keep."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar, TypeAlias
+
+import torch
+from torch import Tensor
+
+from .. import catalog
+from .._backend.placement import ArrayLike
+from .._index import Index
+from .._inputs.options import NOISE, check_choice
+from .._inputs.partitions import read_partitions
+from .._results import Report
+from .pieces import check_layout, joined, screened
+from .ranks import Ranks
+
+State: TypeAlias = dict[str, list[Tensor]]
+"""All that a stream has seen, as lists of tensors. Two states merge by joining their lists."""
+
+
+class Stream(ABC):
+    """Scores two arguments, called `names`, that arrive in pieces. The caller holds the state."""
+
+    kinds: ClassVar[tuple[str, ...]]
+
+    def __init__(self, names: tuple[str, str], indices: catalog.Indices, noise: str) -> None:
+        check_choice("noise", noise, NOISE)
+        is_one = indices is None or isinstance(indices, str) or callable(indices)
+        self.names, self.noise = names, noise
+        self.indices: catalog.Indices = indices if is_one else list(indices)  # type: ignore[arg-type]
+        self.habits: dict[str, bool] = {}
+        self.has_callables = bool(catalog.select(self.indices, self.kinds, True)[1])
+
+    @property
+    @abstractmethod
+    def state_names(self) -> tuple[str, ...]:
+        """Streams that keep different things must differ here, or MetricCollection merges them."""
+
+    @abstractmethod
+    def add(self, state: State, first: ArrayLike, second: ArrayLike) -> None:
+        """Take in one mini-batch. If it is refused, `state` stays as it was."""
+
+    @abstractmethod
+    def score(self, pieces: dict[str, Tensor], ranks: Ranks) -> Report:
+        """The report over all ranks, from each one's `summary`."""
+
+    def summary(self, state: State) -> dict[str, Tensor]:
+        """One checked piece for each thing that was kept. `state` stays as it is."""
+        flaws = [int(bits) for bits in state["flaws"]]
+        for side, name in enumerate(self.names):
+            if any(bits >> side & 1 for bits in flaws):
+                raise ValueError(
+                    f"A mini-batch of {name} held neither labels (whole numbers) nor memberships "
+                    "(finite, non-negative rows that sum to 1). If these are logits or "
+                    "log-probabilities, apply softmax; otherwise look for NaN."
+                )
+        for name in self.names:
+            for piece in state.get(name, ()):
+                check_layout(piece, state[name], name)
+        return {name: joined(state[name]) for name in self.names if state.get(name)}
+
+    def records(self, memberships: bool = True) -> list[Index]:
+        return catalog.select(self.indices, self.kinds, memberships)[0]
+
+    def index_names(self, memberships: bool = True) -> list[str]:
+        records, own = catalog.select(self.indices, self.kinds, memberships)
+        return [*(record.name for record in records), *own]
+
+    @property
+    def settings(self) -> str:
+        return f"indices={self.index_names()}, noise={self.noise!r}"
+
+    def _screen(self, state: State, piece: Tensor, side: int, thorough: bool) -> Tensor:
+        """Flag a partition's bad values on the device; or raise at once, if `thorough`."""
+        if thorough and piece.is_floating_point():
+            read_partitions({self.names[side]: piece})
+        piece, flawed = screened(piece)
+        if flawed is not None:
+            bits, flaws = flawed * (1 << side), state["flaws"]
+            flaws[-1:] = [bits | flaws[-1].to(bits.device) if flaws else bits]
+        return piece
+
+    def _keep(self, state: State, pieces: Sequence[Tensor | None]) -> None:
+        kept = {name: piece for name, piece in zip(self.names, pieces) if piece is not None}
+        for name, piece in kept.items():
+            check_layout(piece, state[name], name)
+        for name, piece in kept.items():  # Callers reuse their buffers.
+            state[name].append(piece.clone(memory_format=torch.contiguous_format))
