@@ -1,0 +1,30 @@
+"""The public names are a contract: each is exported, documented and shown by example."""
+
+import inspect
+import re
+from pathlib import Path
+
+import pytest
+
+import concordant as cc
+
+REFERENCE = (Path(__file__).parents[1] / "docs" / "api.md").read_text("utf-8")
+FUNCTIONS = [name for name in cc.__all__ if inspect.isfunction(getattr(cc, name))]
+
+
+def test_exports_are_those_of_the_reference():
+    documented = re.findall(r"^::: concordant\.(\w+)$", REFERENCE, re.MULTILINE)
+    assert sorted(cc.__all__) == sorted([*documented, "catalog"])
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_functions_have_a_typed_signature_and_an_example(name):
+    function = getattr(cc, name)
+    parameters = inspect.signature(function).parameters.values()
+    assert all(p.annotation is not p.empty and f"{p.name}" in function.__doc__ for p in parameters)
+    assert ">>>" in function.__doc__
+
+
+def test_every_score_is_in_the_catalog():
+    scores = {name.removesuffix("_score") for name in FUNCTIONS if name.endswith("_score")}
+    assert scores - cc.catalog.INDICES.keys() == {"instability"}
