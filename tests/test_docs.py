@@ -18,7 +18,7 @@ def code_of(page):
     return "\n".join(blocks)
 
 
-@pytest.mark.parametrize("page", filter(code_of, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(code_of, PAGES)], ids=lambda page: page.name)
 def test_code_in_the_docs_runs(page, tmp_path, monkeypatch):
     code, names = code_of(page), {"__name__": "__docs__"}
     if "import torch" in code:

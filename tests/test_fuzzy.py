@@ -58,6 +58,16 @@ def test_frobenius_against_exact_arithmetic(backend, family, hard):
     backend.check(adjusted, float((score - mean) / (1 - mean)))
 
 
+def test_products_too_large_for_one_strip(backend, request):
+    p, q = soft_pair(30, 50, 40)
+    indices = ["frigui_rand", "frobenius_rand", "adjusted_frobenius_rand"]
+    expected = [cc.compare(a, q, indices) for a in (p, p.argmax(1))]
+    request.getfixturevalue("small_blocks")
+    for a, whole in zip((p, p.argmax(1)), expected):
+        for name, value in cc.compare(backend(a), backend(q), indices).items():
+            backend.check(value, whole[name])
+
+
 def test_frobenius_of_collapsed_models(backend):
     constant = backend(np.tile([0.1, 0.2, 0.7], (9, 1)))
     backend.check(cc.adjusted_frobenius_rand_score(constant, np.zeros(9, int)), 1)

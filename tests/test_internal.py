@@ -286,7 +286,7 @@ def test_bad_features_are_explained(X, options, message):
 
 
 def test_hard_internal_indices_refuse_memberships():
-    with pytest.raises(ValueError, match=r"labels.argmax\(-1\), or evaluate"):
+    with pytest.raises(ValueError, match=r"labels.argmax\(-1\).*evaluate"):
         cc.davies_bouldin_score([1, 2, 3], [[0.5, 0.5], [0.9, 0.1], [0.2, 0.8]])
 
 

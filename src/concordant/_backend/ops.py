@@ -30,7 +30,8 @@ def as_batch(x: Array) -> Array:
 
 
 def at_least(x: Array, floor: float) -> Array:
-    return np.maximum(x, floor) if on_host(x) else namespace(x).clip(x, min=floor)
+    # The wrapper of CuPy's `clip` synchronises, and torch's `maximum` takes no scalar.
+    return x.clamp(min=floor) if is_torch_array(x) else namespace(x).maximum(x, floor)
 
 
 def arange(stop: int, like: Array, dtype: Any = None) -> Array:

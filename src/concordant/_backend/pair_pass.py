@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import os
+import shutil
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.util import find_spec
@@ -63,6 +65,8 @@ def has_triton(x: Array) -> bool:
         return False
     if find_spec("torch") is None or find_spec("triton") is None:
         return False
+    if not any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang"))):
+        return False  # Triton builds its launcher with a C compiler, which slim images lack.
     import torch
 
     device = x.device.id if is_cupy_array(x) else x.device

@@ -16,7 +16,7 @@ Seed: TypeAlias = Any
 _SEEDS = 2**31 - 1
 
 
-def host_generator(rng: Seed) -> np.random.Generator:
+def host_generator(rng: Seed, name: str = "rng") -> np.random.Generator:
     library = type(rng).__module__.partition(".")[0]
     if library == "torch" and hasattr(rng, "manual_seed"):
         import torch
@@ -28,7 +28,7 @@ def host_generator(rng: Seed) -> np.random.Generator:
         return np.random.default_rng(rng)
     except (TypeError, ValueError) as error:
         raise type(error)(
-            f"rng must be None, a non-negative integer, or a generator, not {rng!r}."
+            f"{name} must be None, a non-negative integer, or a generator, not {rng!r}."
         ) from error
 
 

@@ -44,9 +44,9 @@ def _flat_sum(values: Array, codes: Array, size: int) -> Array:
     sums = full((size, *values.shape[1:]), 0, values, values.dtype)
     if on_host(values):
         if values.ndim == 2 and wants_kernel(values, values.size * _STEPS_PER_VALUE):
-            from .cpu import segments
+            from .cpu.segments import add_rows
 
-            segments.add_rows(np.ascontiguousarray(values), np.ascontiguousarray(codes), sums)
+            add_rows(*(np.ascontiguousarray(x[None]) for x in (values, codes)), sums[None])
         else:
             np.add.at(sums, codes, values)
         return sums
@@ -57,7 +57,9 @@ def _flat_sum(values: Array, codes: Array, size: int) -> Array:
         if is_torch_array(values):
             return sums.index_add_(0, codes, values)
         if is_cupy_array(values):
-            xp.add.at(sums, codes, values)
+            # CUDA adds 64-bit integers atomically only as unsigned ones, which is the same sum.
+            atomic = xp.uint64 if values.dtype == xp.int64 else values.dtype
+            xp.add.at(sums.view(atomic), codes, cast(values, atomic))
             return sums
     return _reduce_sorted(xp.add, values, codes, size)
 

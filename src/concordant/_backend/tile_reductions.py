@@ -23,7 +23,7 @@ def without_self_pairs(tiles: Array, first: int = 0) -> Array:
 def sum_rows_by_code(tiles: Array, codes: Array, size: int, kernel: bool = False) -> Array:
     """Add up the rows of `tiles` (B, r, c) by their `codes` (B, r), giving (B, size, c)."""
     if kernel:
-        from .cpu.tile_reductions import add_rows
+        from .cpu.segments import add_rows
 
         sums = np.zeros((max(len(tiles), len(codes)), size, tiles.shape[2]))
         add_rows(np.ascontiguousarray(tiles), np.ascontiguousarray(codes), sums)

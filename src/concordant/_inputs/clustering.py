@@ -94,6 +94,12 @@ class Clustering:
         return replace(clustering.subset(objects), kept=present), empty
 
 
+def read_metric(metric: str) -> str:
+    metric = _ALIASES.get(metric, metric) if isinstance(metric, str) else metric
+    check_choice("metric", metric, METRICS)
+    return metric
+
+
 def read_clustering(
     X: ArrayLike,
     a: ArrayLike,
@@ -107,17 +113,9 @@ def read_clustering(
     others: Sequence[Array] = (),
 ) -> tuple[Clustering, Delivery]:
     """Read data (or None) and a partition of them, called `name`, onto the device of the call."""
-    metric = _ALIASES.get(metric, metric) if isinstance(metric, str) else metric
-    check_choice("metric", metric, METRICS)
+    metric = read_metric(metric)
     data = [] if X is None else [as_array(X, "X")]
-    try:
-        (partition,), delivery = read_partitions(
-            {name: a}, noise, hard=hard, others=[*data, *others]
-        )
-    except ValueError as error:
-        # The remedy for memberships is worded for comparisons.
-        error.args = (str(error).replace("aci_score", "evaluate"),)
-        raise
+    (partition,), delivery = read_partitions({name: a}, noise, hard=hard, others=[*data, *others])
     features = None
     if data:
         features = read_features(data[0])

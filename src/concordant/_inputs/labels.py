@@ -133,13 +133,14 @@ class Labels:
         """Apply a noise policy: mark the −1 objects absent, or give each a code of its own."""
         if noise == "cluster" or (code := self.noise_code()) is None:
             return self
-        xp, is_noise = namespace(self.codes), self.codes == code
+        xp, is_noise = namespace(self.codes), self.stored == code + self.offset
         if noise == "drop":
             present = ~is_noise if self.present is None else ~is_noise & self.present
             return replace(self, present=present)
         ranks = xp.cumulative_sum(as_int(is_noise), axis=1)
-        codes = xp.where(is_noise, ranks + (self.size - 1), self.codes)
-        return self.recoded(codes, size=self.size + int(xp.max(ranks[:, -1])))
+        size = self.size + int(xp.max(ranks[:, -1]))
+        ranks += self.size - 1 + self.offset
+        return replace(self, stored=xp.where(is_noise, ranks, self.stored), size=size)
 
 
 def from_codes(codes: Array, size: int, from_memberships: bool = False) -> Labels:

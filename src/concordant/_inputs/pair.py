@@ -11,6 +11,7 @@ from .._backend.job import Job
 from .._backend.placement import Array, ArrayLike, namespace
 from .._subject import kept_objects, score_all
 from .labels import Labels
+from .memberships import Memberships
 from .partitions import Delivery, Partition, read_partitions
 
 
@@ -38,6 +39,14 @@ class Pair:
         return self.a.n
 
     @property
+    def row_size(self) -> int:
+        """About how many numbers it takes to score one row of the batch."""
+        a, b = self.a, self.b
+        if self.is_hard:
+            return self.n + min(a.size * b.size, self.n + 1024)
+        return self.n * max(side.size for side in (a, b) if not isinstance(side, Labels))
+
+    @property
     def is_hard(self) -> bool:
         return isinstance(self.a, Labels) and isinstance(self.b, Labels)
 
@@ -48,9 +57,15 @@ class Pair:
             return self.b.present if self.a.present is None else self.a.present
         return self.a.present & self.b.present
 
+    def soft_last(self) -> tuple[Partition, Memberships]:
+        """The sides of a pair that is not hard, for a statistic that is symmetric."""
+        a, b = (self.b, self.a) if isinstance(self.b, Labels) else (self.a, self.b)
+        assert isinstance(b, Memberships)
+        return a, b
+
     def chunks(self) -> Sequence[slice]:
         if (batch := self.batch) > 1 and self.is_hard:
-            return batches(batch, self.n, self.a.array)
+            return batches(batch, self.row_size, self.a.array)
         return [slice(row, row + 1) for row in range(batch)]
 
     def rows(self, rows: slice) -> Pair:

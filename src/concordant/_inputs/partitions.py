@@ -87,8 +87,9 @@ def _classify(x: Array, name: str, hard: bool) -> tuple[Partition | Array, bool]
         if hard:
             raise ValueError(
                 f"{name} of shape {tuple(x.shape)} is read as memberships or a one-hot matrix, but "
-                f"this needs labels. Use {name}.argmax(-1), or aci_score, which takes memberships. "
-                "A batch of labelings must have an integer type."
+                f"this needs labels. Use {name}.argmax(-1), or an index of memberships (aci_score "
+                "against a partition, evaluate against data). A batch of labelings must have an "
+                "integer type."
             )
         if kind == "float":
             return read_memberships(x, name), x.ndim == 3

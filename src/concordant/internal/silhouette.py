@@ -90,10 +90,7 @@ def _sampler(random_state: Seed) -> np.random.RandomState | np.random.Generator:
         return random_state
     if isinstance(random_state, Integral) and 0 <= int(random_state) < 2**32:
         return np.random.RandomState(int(random_state))
-    try:
-        return host_generator(random_state)
-    except (TypeError, ValueError) as error:
-        raise type(error)(str(error).replace("rng", "random_state", 1)) from error
+    return host_generator(random_state, "random_state")
 
 
 def silhouette_score(

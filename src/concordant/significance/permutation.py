@@ -13,7 +13,7 @@ from array_api_compat import is_array_api_obj
 from .. import catalog
 from .._backend.blocks import batches
 from .._backend.job import Job
-from .._backend.ops import cast, epsilon, join, lookup, ratio, wait, widen
+from .._backend.ops import at_least, cast, epsilon, join, lookup, ratio, wait, widen
 from .._backend.placement import (
     Array,
     ArrayLike,
@@ -160,7 +160,7 @@ def _tie(pair: Pair, record: Index | None, scores: Array) -> Array:
     """How far apart rounding alone can put two scores that are equal."""
     xp = namespace(scores)
     largest = xp.max(xp.abs(scores), axis=1)
-    tie = rounding(scores) * (xp.clip(largest, min=1.0) if record else largest)
+    tie = rounding(scores) * (at_least(largest, 1.0) if record else largest)
     soft = [side.array for side in (pair.a, pair.b) if isinstance(side, Memberships)]
     if len(soft) == 2 or (soft and (record is None or record.name == "campello_rand")):
         # Each pair's terms are rounded in the input's precision; the errors average out.
@@ -197,9 +197,7 @@ def _scores_by_permuting(
         a, b = (pair.a.permuted(orders), pair.b) if permute_a else (pair.a, pair.b.permuted(orders))
         return Pair(a, b, pair.job, pair.needs, origin=pair)
 
-    widths = [side.size for side in (pair.a, pair.b) if isinstance(side, Memberships)]
-    per_draw = pair.n * max(widths, default=1) + (pair.a.size * pair.b.size if widths else 0)
-    return _scores(pair, formula, drawn, batches(draws, per_draw, pair.a.array))
+    return _scores(pair, formula, drawn, batches(draws, pair.row_size, pair.a.array))
 
 
 def _scores(pair: Pair, formula: Formula, drawn: Callable[[int], Any], parts: list[slice]) -> Array:

@@ -74,7 +74,7 @@ def _groups_of_like_size(sizes: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
     classes = classes[:, np.argsort(flat, kind="stable")]
     start = int(np.searchsorted(classes[2], 2))  # A class of one has no pairs.
     while start < flat.size:
-        stop = int(np.searchsorted(classes[2], classes[2, start] * _SIZE_RATIO + 8, side="right"))
+        stop = int(np.searchsorted(classes[2], classes[2, start] * _SIZE_RATIO + 1, side="right"))
         yield classes[:, start:stop], int(classes[2, stop - 1])
         start = stop
 

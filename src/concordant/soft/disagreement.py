@@ -9,7 +9,6 @@ from .._backend.ops import as_batch, full, join, numbers, ratio, total, widen
 from .._backend.pair_pass import all_distances, pair_pass
 from .._backend.placement import Array, namespace
 from .._inputs.labels import Labels
-from .._inputs.memberships import Memberships
 from .._inputs.pair import Pair
 from .._subject import shared
 from ..hard.pairs import adjusted_rand, pairs_of, rand
@@ -55,8 +54,7 @@ def _hard_expectation(table: Table) -> Array:
 @shared
 def disagreement(pair: Pair) -> Disagreement:
     """For a pair with memberships on at least one side."""
-    a, b = (pair.b, pair.a) if isinstance(pair.b, Labels) else (pair.a, pair.b)
-    assert isinstance(b, Memberships)
+    a, b = pair.soft_last()
     if pair.n == 1:
         return Disagreement(*[full((pair.batch,), 0, a.array)] * 2)
     if isinstance(a, Labels):

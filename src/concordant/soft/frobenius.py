@@ -12,11 +12,12 @@ from typing import NamedTuple
 from .._backend.ops import at_least, ratio, row_sums, total, widen
 from .._backend.placement import Array, namespace
 from .._inputs.labels import Labels
+from .._inputs.memberships import Memberships
 from .._inputs.pair import Pair
 from .._inputs.partitions import Partition
 from .._subject import shared
 from .disagreement import aci, ndc
-from .products import object_blocks, product
+from .products import object_blocks, product_strips
 
 
 class _Side(NamedTuple):
@@ -29,15 +30,16 @@ class _Side(NamedTuple):
     def norm(self) -> Array:
         return self.constant**2 + self.structure
 
-    def centred(self, rows: Array) -> Array:
-        return rows - self.mean
 
-
-def _structure(covariance: Array, left_mean: Array, right_mean: Array) -> Array:
+def _structure(a: Partition, b: Memberships, a_mean: Array, b_mean: Array) -> Array:
     """⟨PPᵀ, QQᵀ⟩ / n² without the constant parts, from the covariance of P and Q."""
     # Its rows and columns sum to 0, so the uniform part of a mean would add nothing but rounding.
-    left, right = (mean - 1 / mean.shape[-1] for mean in (left_mean, right_mean))
-    return total(covariance * covariance) + 2 * total(left.mT * covariance * right)
+    left, right = (mean - 1 / mean.shape[-1] for mean in (a_mean, b_mean))
+    structure = 0
+    for clusters, sums in product_strips(a, b, lambda p: p - a_mean, lambda q: q - b_mean):
+        covariance = sums / a.n
+        structure += total(covariance * (covariance + 2 * left.mT * right[..., clusters]))
+    return structure
 
 
 def _side(side: Partition) -> _Side:
@@ -49,26 +51,25 @@ def _side(side: Partition) -> _Side:
 
 
 @shared
-def _soft_side(side: Partition) -> _Side:
+def _soft_side(side: Memberships) -> _Side:
     xp = namespace(side.array)
     # Averaging offsets from the first row leaves equal rows exactly at their mean.
     first = side.block(slice(0, 1))
     offsets = sum(row_sums((side.block(part) - first).mT) for part in object_blocks(side))
     mean = first + xp.reshape(offsets, first.shape) / side.n
-    covariance = product(side, side, of_b=lambda rows: rows - mean) / side.n
-    variation = xp.linalg.trace(covariance)
-    return _Side(mean, variation, _structure(covariance, mean, mean), total(mean * mean))
+    variation = sum(total((side.block(part) - mean) ** 2) for part in object_blocks(side)) / side.n
+    return _Side(mean, variation, _structure(side, side, mean, mean), total(mean * mean))
 
 
 @shared
 def _distances(pair: Pair) -> tuple[Array, Array]:
     """‖αPPᵀ − βQQᵀ‖² / n², and its mean over all permutations of the objects."""
-    p, q = _side(pair.a), _side(pair.b)
-    covariance = product(pair.a, pair.b, p.centred, q.centred) / pair.n
+    a, b = pair.soft_last()
+    p, q = _side(a), _side(b)
     alpha, beta = p.constant / p.norm, q.constant / q.norm
     unshared = (p.structure / p.norm - q.structure / q.norm) ** 2
     unshared = unshared + alpha**2 * p.structure + beta**2 * q.structure
-    observed = _structure(covariance, p.mean, q.mean)
+    observed = _structure(a, b, p.mean, q.mean)
     by_chance = p.variation * q.variation / max(pair.n - 1, 1)
     first, second = (at_least(unshared - 2 * alpha * beta * x, 0.0) for x in (observed, by_chance))
     return first, second

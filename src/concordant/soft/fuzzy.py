@@ -18,7 +18,7 @@ from .._subject import shared
 from ..hard.pairs import PairCounts, from_ordered_pairs, pairs_of
 from ..hard.table import Table, table_of
 from .columns import columns_of, coordinates_of
-from .products import Transform, object_blocks, product, unchanged
+from .products import Transform, object_blocks, product, product_strips, unchanged
 
 METHODS = ("hullermeier", "campello", "frigui", "brouwer", "anderson")
 T_NORMS = ("min", "product")
@@ -51,9 +51,9 @@ def _unit_length(rows: Array) -> Array:
 def _inner_product_pairs(pair: Pair, transform: Transform) -> PairCounts:
     """Pairs are together to the degree p_i · p_j. The sum over all i and j factorises."""
     xp = namespace(pair.a.array)
-    cross = product(pair.a, pair.b, transform, transform)
+    strips = product_strips(*pair.soft_last(), transform, transform)
     (in_a, own_a), (in_b, own_b) = (_together(side, transform) for side in (pair.a, pair.b))
-    both = total(cross * cross) - total(own_a * own_b)
+    both = sum(total(cross * cross) for _, cross in strips) - total(own_a * own_b)
     every = float(pair.n * (pair.n - 1))
     both, in_a, in_b = xp.broadcast_arrays(both, in_a, in_b)
     return from_ordered_pairs(both, in_a, in_b, every)

@@ -12,16 +12,6 @@ _HUGE = 1e200
 
 
 @kernel
-def add_rows(tiles: Array, codes: Array, sums: Array) -> None:
-    for n in range(len(sums)):
-        tile, targets = tiles[min(n, len(tiles) - 1)], codes[min(n, len(codes) - 1)]
-        for i in range(len(tile)):
-            row, target = tile[i], sums[n, targets[i]]
-            for j in range(len(row)):
-                target[j] += row[j]
-
-
-@kernel
 def least_down(tile: Array, starts: Array, weights: Array) -> Array:
     """For each column, the least weighted sum over a run of rows."""
     cols = tile.shape[1]
