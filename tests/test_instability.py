@@ -292,3 +292,10 @@ def test_the_classic_experiment_dips_at_six():
     assert (result.params, result.distance) == (list(range(2, 16)), "hamming_distance")
     assert 6 in result.local_minima
     assert result.values[4] < min(result.values[3], result.values[5]) / 2
+
+
+def test_instability_score_suspects_partitions_given_as_columns(rng):
+    with pytest.warns(UserWarning, match="40 labelings of 3 objects.*transpose"):
+        cc.instability_score(rng.integers(3, size=(40, 3)))
+    with pytest.raises(ValueError, match="transpose"):
+        cc.instability_score(rng.integers(3, size=(10**6, 3)))

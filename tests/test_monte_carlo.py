@@ -228,3 +228,19 @@ def test_gap_where_clusters_fit_exactly():
     assert result.values[1] == np.inf
     assert np.isnan(result.values[3])
     assert result.best == 2
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e-60, 1e200])
+def test_monte_carlo_finds_blobs_in_any_units(scale):
+    X, truth = ring_of_blobs(3)
+    result = cc.monte_carlo_test(X * scale, 3, n_resamples=9, rng=0)
+    assert result.pvalue == 1 / 10
+    expected = float(within_sum(X, truth)) * scale * scale
+    np.testing.assert_allclose([result.statistic, cc.kmeans(X * scale, 3, rng=0).inertia], expected)
+
+
+def test_a_callable_index_gets_an_estimators_labels_beside_a_soft_index():
+    X = ring_of_blobs(3, radius=3)[0]
+    result = cc.sweep(X, [3], GaussianMixture(), ["partition_entropy", metrics.silhouette_score], 0)
+    assert result.scores["partition_entropy"] > 0
+    assert result.scores["silhouette"] == metrics.silhouette_score(X, result.labels[0])

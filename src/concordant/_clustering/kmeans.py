@@ -14,6 +14,7 @@ from .._inputs.options import check_count
 from .._inputs.partitions import Delivery
 from .._results import Result
 from .clusterer import check_k
+from .data import restored_squares
 from .lloyd import MOST_ITERATIONS, RESTARTS, fit_kmeans
 from .params import plain
 
@@ -93,5 +94,5 @@ def kmeans(
     return KMeansResult(
         labels=give(fit.labels),
         centers=give(features.restored(cast(fit.centers, values.dtype))),
-        inertia=give(fit.inertia * features.unit * features.unit),
+        inertia=give(restored_squares(fit.inertia, features)),
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,7 +25,10 @@ _SOFT_INTERNAL = ("xie_beni", "fuzzy_silhouette")
 
 
 class Scorer:
-    """Catalog `records`, and the caller's `own` functions `(X, partition) -> number` by name."""
+    """Catalog `records`, and the caller's `own` functions `(X, partition) -> number` by name.
+
+    With `own_take_labels`, those functions get the argmax of memberships.
+    """
 
     def __init__(
         self,
@@ -34,13 +38,16 @@ class Scorer:
         job: Job,
         noise: str,
         metric: str = "euclidean",
+        own_take_labels: bool = False,
     ) -> None:
         check_choice("noise", noise, NOISE)
         check_choice("metric", metric, [name for name in METRICS if name != "precomputed"])
         records = list(records)
         self.soft = any(r.kind == "membership" or r.name in _SOFT_INTERNAL for r in records)
         self._formulas = {record.name: record.formula for record in records}
-        self._formulas |= {name: partial(_ask, index, placement) for name, index in own.items()}
+        self._formulas |= {
+            name: partial(_ask, index, placement, own_take_labels) for name, index in own.items()
+        }
         self._needs = {need for record in records for need in record.needs}
         self._job, self._noise, self._metric = job, noise, metric
 
@@ -51,7 +58,11 @@ class Scorer:
         return dict(zip(self._formulas, score_all(clustering, list(self._formulas.values()))))
 
 
-def _ask(index: Callable[..., Any], placement: Placement, clustering: Clustering) -> Array:
+def _ask(
+    index: Callable[..., Any], placement: Placement, hard: bool, clustering: Clustering
+) -> Array:
+    if hard:
+        clustering = replace(clustering, partition=clustering.partition.hardened())
     values = [
         float(index(handed_over(one.data, placement), shown(one.partition, placement)))
         for one in map(clustering.rows, split(clustering.batch, clustering.batch))

@@ -10,7 +10,7 @@ from .._backend.ops import join
 from .._backend.placement import Array, ArrayLike, namespace
 from .._backend.random import Random, Seed
 from .._clustering.clusterer import Clusterer, ClusterLike
-from .._clustering.data import read_data
+from .._clustering.data import read_data, restored_squares
 from .._clustering.params import plain
 from .._clustering.scoring import Scorer
 from .._inputs.clustering import Metric
@@ -126,17 +126,24 @@ def monte_carlo_test(
     clusterer.check([k], data.n)
     draw = null_sampler(null, bounds, data, placement, random)
 
+    # In the user's units, all the sums of squares could overflow or underflow into a tie.
+    is_squares = bool(records) and name in ("within_ss", "between_ss")
+
     def score(features: Features, source: str) -> Array:
-        return scorer(features, clusterer(features, k, source))[name]
+        partition = clusterer(features, k, source)
+        return scorer(Features(features.values) if is_squares else features, partition)[name]
 
     statistic = score(data, "X")
     batches = job.track(clusterer.batches(data), "Null sets")
     scores = join([score(draw(sets), f"null set {sets.start}") for sets in batches])
     tie = rounding(data.values) * namespace(scores).abs(statistic)
+    probability = pvalue(statistic, scores[None, :], tail, tie)
+    if is_squares:
+        statistic, scores = restored_squares(statistic, data), restored_squares(scores, data)
     return MonteCarloResult(
         index=name,
         alternative=tail,
         statistic=placement.give(statistic[0]),
-        pvalue=placement.give(pvalue(statistic, scores[None, :], tail, tie)[0]),
+        pvalue=placement.give(probability[0]),
         null_distribution=placement.give(scores),
     )

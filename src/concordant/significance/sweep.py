@@ -15,6 +15,7 @@ from .._backend.placement import Array, ArrayLike, to_host
 from .._backend.random import Random, Seed
 from .._clustering.clusterer import Clusterer, ClusterLike, numbered
 from .._clustering.data import read_data
+from .._clustering.estimators import is_estimator
 from .._clustering.params import along_axis, are_numbers, read_params
 from .._clustering.scoring import Scorer
 from .._inputs.clustering import Metric
@@ -112,7 +113,8 @@ def sweep(
         raise ValueError("A callable in indices is named 'within_ss', as the elbow's index is.")
     data, placement = read_data(X)
     job = Job(progress)
-    scorer = Scorer([*records, INDICES["within_ss"]], own, placement, job, noise, metric)
+    records.append(INDICES["within_ss"])
+    scorer = Scorer(records, own, placement, job, noise, metric, is_estimator(cluster))
     clusterer = Clusterer(
         cluster, param_name, placement, Random(rng, data.values), job, scorer.soft
     )

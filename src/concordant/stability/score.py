@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+import warnings
+
+import numpy as np
+
+from .._backend.blocks import require_room
 from .._backend.job import Job
 from .._backend.placement import Array, ArrayLike
 from .._inputs.memberships import Memberships
@@ -10,6 +15,11 @@ from .._inputs.partitions import read_partitions
 from ..catalog import IndexLike
 from .distance import read_distance
 from .ensemble import Ensemble
+
+# More labelings per object than this look like a table with one column per labeling.
+_SUSPECT_RATIO = 4
+# What listing and scoring the pairs takes, for each cell of a B×B matrix.
+_BYTES_PER_CELL = 32
 
 
 def instability_score(
@@ -48,6 +58,13 @@ def instability_score(
         raise ValueError(
             "partitions is read as a single partition, but instability needs at least two. Stack "
             "them as integer labels (B, n) or as memberships (B, n, k)."
+        )
+    transpose = "If the partitions are the columns, transpose it."
+    require_room((batch.batch, batch.batch), _BYTES_PER_CELL, np.empty(0), transpose)
+    if not batch.from_memberships and batch.batch > _SUSPECT_RATIO * batch.n:
+        warnings.warn(
+            f"partitions is read as {batch.batch} labelings of {batch.n} objects. {transpose}",
+            stacklevel=2,
         )
     measure = read_distance(distance, delivery.placement)
     soft = {}
