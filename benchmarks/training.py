@@ -54,7 +54,7 @@ def timed_aci(rank, store):
     torch.set_num_threads(1)
     os.environ.update(OMP_NUM_THREADS="1", GLOO_SOCKET_IFNAME=LOOPBACK)
     dist.init_process_group("gloo", store, world_size=2, rank=rank)
-    p, q = soft_pair(20_000, 10, dtype=np.float32)
+    p, q = soft_pair(30_000, 10, dtype=np.float32)
     calls = (
         lambda: rank or cc.aci_score(p, q),
         lambda: cc.distributed.compare(p[rank::2], q[rank::2], "aci"),
@@ -73,7 +73,7 @@ def timed_aci(rank, store):
 def ranks():
     with TemporaryDirectory() as folder:
         one, two = in_new_processes(timed_aci, [0, 1], [Path(folder, "store").as_uri()] * 2)[0]
-    print(f"ACI, n=20,000, k=10: one rank {one:.2f} s, two {two:.2f} s, {one / two:.2f}× (of 1.6×)")
+    print(f"ACI, n=30,000, k=10: one rank {one:.2f} s, two {two:.2f} s, {one / two:.2f}× (of 1.6×)")
     return one / two >= 1.6
 
 

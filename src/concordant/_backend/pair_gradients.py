@@ -13,6 +13,9 @@ from .placement import Array, namespace
 
 Tile = tuple[slice, slice]
 
+# A training loop comes here at every step, so even a small batch repays loading the kernel.
+_STEPS_PER_TERM = 32
+
 
 def distance_gradient(x: Array, weights: Array) -> Array:
     """The gradient of Σ weights · `all_distances(x)`, for points `x` (k, n)."""
@@ -70,8 +73,8 @@ def _gradients(
 ) -> list[Array]:
     """For each side, the gradient of its distances under the weights that `weigh` gives a tile."""
     like, n = sides[0], sides[0].shape[1]
-    kernel = wants_kernel(like, 4 * n * n * sum(x.shape[0] for x in sides))
-    sums = [full(x.shape, 0, x) for x in sides]
+    kernel = wants_kernel(like, _STEPS_PER_TERM * n * n * sum(x.shape[0] for x in sides))
+    sums = [full(x.shape, 0, x, x.dtype) for x in sides]
 
     def visit(tile: Tile) -> list[tuple[Array, Array]]:
         rows, cols = tile
@@ -86,7 +89,7 @@ def _gradients(
             for running, (on_rows, on_cols) in zip(sums, found):
                 running[:, rows] += on_rows
                 running[:, cols] += on_cols
-    return [cast(running, like.dtype) for running in sums]
+    return sums
 
 
 def _tile_gradients(a: Array, b: Array, weights: Array, kernel: bool) -> tuple[Array, Array]:
