@@ -34,7 +34,7 @@ def test_soft_against_soft(backend, family, dtype):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_labels_against_soft(backend, family):
-    labels = labelings(301, 40, zipf=True)[0]
+    labels = labelings(601, 90, zipf=True)[0]
     check_concordance(backend, labels, memberships(labels, 6, family))
 
 

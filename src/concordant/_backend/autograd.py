@@ -17,6 +17,8 @@ from .pair_gradients import distance_gradient, gap_gradients, mean_gap_gradient
 from .pair_pass import all_distances, pair_pass
 from .placement import Array, beside, for_work
 
+_TRAINING_STEPS = 32
+
 
 class PairDistances(Function):
     """`all_distances` of points (k, n)."""
@@ -39,7 +41,8 @@ class PairGaps(Function):
     @staticmethod
     def forward(ctx: Any, p: Tensor, q: Tensor) -> Tensor:
         ctx.save_for_backward(p, q)
-        return beside(pair_pass(for_work(p), for_work(q)[None, ...], Job(progress=False))[0], p)
+        sides = for_work(p), for_work(q)[None, ...]
+        return beside(pair_pass(*sides, Job(progress=False), calls=_TRAINING_STEPS)[0], p)
 
     @staticmethod
     @once_differentiable

@@ -25,15 +25,20 @@ HOST_STRIP_STEPS = 2**33
 DEVICE_STRIP_STEPS = 2**41
 _MOST_STRIP_PAIRS = 3 * 2**29
 _STEPS_PER_TALLY = 64
+# What the portable path spends on one coordinate of one pair.
+_PORTABLE_STEPS = 4
 
 Strip = Callable[[slice, tuple[float, ...]], tuple[Array, Array]]
 
 
-def pair_pass(p: Array, q: Array, job: Job, reaches: tuple[float, ...] = ()) -> tuple[Array, Array]:
+def pair_pass(
+    p: Array, q: Array, job: Job, reaches: tuple[float, ...] = (), calls: int = 1
+) -> tuple[Array, Array]:
     """Σ |d_p − d_q| over all pairs, for points `p` (k, n) and each of the batch `q` (B, l, n).
 
     Given the greatest distance possible on each side, it also counts both sides' distances into
     bins, as a (2, BINS) array. That needs a batch of one.
+    `calls` is how often the caller expects to come here: more make a kernel worth loading.
     """
     xp, n = namespace(p), p.shape[1]
     pairs = n * (n - 1) // 2
@@ -41,7 +46,7 @@ def pair_pass(p: Array, q: Array, job: Job, reaches: tuple[float, ...] = ()) -> 
     budget = HOST_STRIP_STEPS if on_host(p) else DEVICE_STRIP_STEPS
     parts = math.ceil(max(steps / budget, pairs / _MOST_STRIP_PAIRS, 1) / job.workers)
     strips = job.share(_equal_strips(n, parts * job.workers))
-    run = _choose_strip(p, q, steps)
+    run = _choose_strip(p, q, _PORTABLE_STEPS * steps * calls)
     sums, counts = full((q.shape[0],), 0, p), full((len(reaches), BINS), 0, p, xp.int64)
     for rows in job.track(strips, "Pairs"):
         strip_sums, strip_counts = run(rows, reaches)
@@ -136,7 +141,7 @@ def _tile_distances(x: Array, rows: slice, cols: slice, kernel: bool = False) ->
 def all_distances(x: Array) -> Array:
     """The Manhattan distance of every pair of the points `x` (k, n), in a fixed order."""
     k, n = x.shape
-    kernel = wants_kernel(x, k * n * n * 2)
+    kernel = wants_kernel(x, _PORTABLE_STEPS * k * n * n // 2)
     tiles = list(upper_tiles(n, 1, x))
     parts = map_blocks(lambda tile: _tile_distances(x[None, ...], *tile, kernel), tiles, x)
     return join(parts, axis=1)[0, :]

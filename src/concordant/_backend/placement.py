@@ -14,12 +14,16 @@ ArrayLike: TypeAlias = Any
 """An array, a list, or a pandas or polars object."""
 
 _NUMPY = (np.ndarray, np.generic)
+# NumPy 2 is standard enough as it is, and its wrapper costs as much to import as it does.
+_NAMESPACES: dict[type, Any] = {np.ndarray: np}
 _DTYPES: dict[tuple[str, str], dict[str, Any]] = {}
 
 
 def namespace(x: Array) -> Any:
-    # NumPy 2 is standard enough as it is, and its wrapper costs as much to import as it does.
-    return np if isinstance(x, _NUMPY) else array_namespace(x)
+    # Remembered by type, because the lookup takes as long as launching a kernel.
+    if (xp := _NAMESPACES.get(type(x))) is None:
+        xp = _NAMESPACES[type(x)] = np if on_host(x) else array_namespace(x)
+    return xp
 
 
 def on_host(x: Array) -> bool:
@@ -35,9 +39,9 @@ def _dtypes(xp: Any, device: Any) -> dict[str, Any]:
 
 def wide(like: Array) -> Any:
     """The widest float of the device that holds `like`."""
-    if on_host(like):
-        return np.float64
     xp = namespace(like)
+    if xp is np or like.dtype == xp.float64:
+        return xp.float64
     return _dtypes(xp, like.device).get("float64", xp.float32)
 
 
@@ -51,7 +55,7 @@ def working(like: Array) -> Any:
 def widen(x: Array) -> Array:
     if isinstance(x, _NUMPY):
         return x.astype(np.float64, copy=False) if x.ndim else np.float64(x)
-    return namespace(x).astype(x, wide(x), copy=False)
+    return x if x.dtype == (dtype := wide(x)) else namespace(x).astype(x, dtype)
 
 
 def to_host(x: Array) -> np.ndarray:

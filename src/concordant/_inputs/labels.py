@@ -200,7 +200,7 @@ def _has_wide_gaps(x: Array) -> bool:
     if (span := max(glance) - min(glance)) ** 2 < n:
         return False
     sample = np.sort(x[0, :: n // _SAMPLE])
-    distinct = np.count_nonzero(sample[1:] != sample[:-1]) + 1
+    distinct = int(np.count_nonzero(sample[1:] != sample[:-1])) + 1
     return _is_sparse(0, span, n) or (distinct < _SAMPLE / 2 and span > 4 * distinct)
 
 

@@ -6,7 +6,7 @@ from torch import Tensor
 
 from .. import catalog
 from .._backend.placement import ArrayLike
-from .._inputs.clustering import read_clustering
+from .._inputs.clustering import read_metric
 from .._reports.evaluate import evaluate_with
 from .._results import Report
 from .pieces import (
@@ -31,7 +31,7 @@ class Evaluation(Stream):
         self, names: tuple[str, str], indices: catalog.Indices, noise: str, metric: str
     ) -> None:
         super().__init__(names, indices, noise)
-        self.metric = read_clustering(None, [0], metric=metric)[0].metric  # Checks the name now.
+        self.metric = read_metric(metric)
         self.wants_data = self.has_callables or any(r.kind == "internal" for r in self.records())
 
     @property

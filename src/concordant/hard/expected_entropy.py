@@ -29,7 +29,7 @@ def expected_entropies(table: Table) -> tuple[Array, Array]:
             "soft. Use normalized_mutual_info_score on it, or aci_score on the memberships."
         )
     totals = zip(*all_to_host([table.row_totals, table.col_totals]))
-    means = namespace(table.counts).stack([_means(*sizes, table.counts) for sizes in totals])
+    means = namespace(table.counts).stack([_means(r, c, table.counts) for r, c in totals])
     return means[:, 0], means[:, 1]
 
 

@@ -23,6 +23,8 @@ from .order_statistics import overlap, spread
 
 # Classes are sorted together in groups, padded to the largest by at most this factor.
 _SIZE_RATIO = 1.25
+# Up to this many places, padding costs less than another round of calls.
+_ALWAYS_ONE_GROUP = 2048
 _ABOVE_ANY_MEMBERSHIP = 2.0
 
 
@@ -75,6 +77,8 @@ def _groups_of_like_size(sizes: np.ndarray) -> Iterator[tuple[np.ndarray, int]]:
     start = int(np.searchsorted(classes[2], 2))  # A class of one has no pairs.
     while start < flat.size:
         stop = int(np.searchsorted(classes[2], classes[2, start] * _SIZE_RATIO + 1, side="right"))
+        if (flat.size - start) * classes[2, -1] <= _ALWAYS_ONE_GROUP:
+            stop = flat.size
         yield classes[:, start:stop], int(classes[2, stop - 1])
         start = stop
 

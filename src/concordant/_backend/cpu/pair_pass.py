@@ -10,6 +10,8 @@ from ..threads import thread_count, thread_map
 from .jit import kernel
 from .tiles import ROWS, WIDTH, manhattan_rows
 
+_STEPS_FOR_THREADS = 2**20
+
 
 @kernel
 def _gap(first: Array, second: Array) -> float:
@@ -62,7 +64,7 @@ def _strip(
 def strip(p: Array, q: Array, rows: slice, reaches: tuple[float, ...]) -> tuple[Array, Array]:
     p, q = np.ascontiguousarray(p), np.ascontiguousarray(q)
     scales = np.array([(reach, gain(reach)) for reach in reaches], p.dtype).reshape(-1, 2)
-    threads = thread_count()
+    threads = thread_count() if q.size * (rows.stop - rows.start) > _STEPS_FOR_THREADS else 1
 
     def run(thread: int) -> tuple[Array, Array]:
         counts = np.zeros((len(reaches), BINS), np.uint32)
