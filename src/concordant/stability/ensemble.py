@@ -10,7 +10,7 @@ import numpy as np
 
 from .._backend.blocks import batches, block_size, blocks
 from .._backend.job import Job
-from .._backend.ops import as_int, cast, full, join, lookup, matmul, total
+from .._backend.ops import cast, full, join, lookup, matmul, total
 from .._backend.placement import Array, beside, namespace, to_host
 from .._backend.segments import segment_sum
 from .._inputs.labels import NOISE_LABEL, Labels
@@ -27,7 +27,7 @@ def encoded(numbers: Array) -> Labels:
     """Labels (B, n) that count from 0, with −1 for noise and `ABSENT`. Noise gets the code 0."""
     xp, held = namespace(numbers), numbers != ABSENT
     clusters = max(1, int(xp.max(numbers)) + 1)
-    codes = as_int(xp.where(held, numbers - NOISE_LABEL, 1))
+    codes = xp.where(held, numbers - NOISE_LABEL, 1)  # As narrow as they came: there are many.
     return Labels(codes, clusters + 1, range(NOISE_LABEL, clusters), held)
 
 
@@ -60,11 +60,11 @@ class Ensemble:
     ) -> list[Array]:
         """Each formula's value for each of `pairs`."""
         if not self.pairs.size:
-            return [full((0,), 0, self.labels.codes) for _ in formulas]
+            return [full((0,), 0, self.labels.array) for _ in formulas]
         labels = self.labels
         if self.memberships:
             pairs = self._one_by_one()
-        elif labels.batch * labels.n > block_size(labels.codes):
+        elif labels.batch * labels.n > block_size(labels.array):
             pairs = self._in_strips()
         else:
             pairs = self._in_batches()

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, product
-from statistics import median_low
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -128,7 +127,7 @@ def instability(
 
     values, overlaps = join([p.value for p in points]), join([p.overlap for p in points])
     curve, worst = to_host(values), to_host(overlaps)
-    n_clusters = [median_low(found.counts) for found in clusterings]
+    n_clusters = [sorted(found.counts)[(n_copies - 1) // 2] for found in clusterings]
     stable = [
         row
         for row, point in enumerate(points)
