@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -7,7 +8,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import pdist
 from scipy.special import softmax
 from sklearn import metrics
-from sklearn.cluster import DBSCAN, AgglomerativeClustering
+from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
+from sklearn.datasets import make_circles, make_moons
 from sklearn.mixture import GaussianMixture
 
 import concordant as cc
@@ -299,3 +301,27 @@ def test_instability_score_suspects_partitions_given_as_columns(rng):
         cc.instability_score(rng.integers(3, size=(40, 3)))
     with pytest.raises(ValueError, match="transpose"):
         cc.instability_score(rng.integers(3, size=(10**6, 3)))
+
+
+@pytest.mark.parametrize("cluster", [None, KMeans(n_init=2)])
+def test_stable_cuts_through_dense_data_are_not_chosen(rng, cluster):
+    square, long_blob = rng.random((4000, 2)), rng.normal(size=(3000, 3)) * [3, 1, 1]
+    for X, k in [(square, 4), (long_blob, 2)]:
+        result = cc.instability(X, [k], cluster, n_copies=6, rng=0)
+        assert (result.stable, result.separated, result.best) == ([k], [], None)
+    assert cc.instability(long_blob, [2], cluster, n_copies=6, require_valleys=False).best == 2
+
+
+def test_an_elongated_cluster_stays_whole(backend, rng):
+    X = rng.normal(size=(3, 400, 2)) * [[[3, 1]], [[1, 1]], [[1, 1]]]
+    X = (X + np.array([[[0, 0]], [[0, 15]], [[20, 15]]])).reshape(-1, 2)
+    result = cc.instability(backend(X), [2, 3, 4], n_copies=4, threshold=0.8, rng=0)
+    assert 4 in result.stable
+    assert result.best == 3
+
+
+@pytest.mark.parametrize("make", [make_moons, partial(make_circles, factor=0.4)])
+def test_curved_clusters_need_no_valley_between_their_centroids(make):
+    X = make(800, noise=0.02, random_state=0)[0]
+    single = AgglomerativeClustering(linkage="single")
+    assert cc.instability(X, [2], single, n_copies=4, rng=0).best == 2

@@ -244,3 +244,8 @@ def test_a_callable_index_gets_an_estimators_labels_beside_a_soft_index():
     result = cc.sweep(X, [3], GaussianMixture(), ["partition_entropy", metrics.silhouette_score], 0)
     assert result.scores["partition_entropy"] > 0
     assert result.scores["silhouette"] == metrics.silhouette_score(X, result.labels[0])
+
+
+def test_the_elbow_does_not_follow_the_range(rng):
+    X = (rng.normal(size=(3, 100, 2)) + np.array([[[0, 0]], [[9, 0]], [[4, 9]]])).reshape(-1, 2)
+    assert cc.sweep(X, [*range(1, 10), 20, 50, 100], rng=0).elbow == 3

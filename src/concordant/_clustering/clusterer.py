@@ -60,6 +60,12 @@ class Clusterer:
                 f"scikit-learn style estimator, not {cluster!r}."
             )
 
+    @property
+    def counts_clusters(self) -> bool:
+        """Whether the parameter is known to be a number of clusters, which any data will yield."""
+        named = self.param_name.endswith(("n_clusters", "n_components"))
+        return self._cluster is None or (is_estimator(self._cluster) and named)
+
     def check(self, params: Sequence[Any], n: int, source: str = "X") -> None:
         """Refuse, before any work, what the built-in k-means cannot do with n objects."""
         if self._cluster is None:

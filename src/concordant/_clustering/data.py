@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from .._backend.blocks import blocks
 from .._backend.ops import as_int, widen
 from .._backend.placement import Array, ArrayLike, Placement, namespace, place
@@ -39,12 +37,6 @@ def handed_over(features: Features, placement: Placement) -> Array:
     """A copy of one data set (n, d) for the caller's code, in their library and units."""
     points = features.restored(features.values)[0, ...]
     return placement.give(namespace(points).asarray(points, copy=True))
-
-
-def restored_squares(squares: Array, features: Features) -> Array:
-    """Sums of squares in the user's units. Beyond the largest float they are inf."""
-    with np.errstate(over="ignore"):
-        return squares * features.unit * features.unit
 
 
 def wide_blocks(features: Features) -> Iterator[Array]:

@@ -14,7 +14,6 @@ from .._inputs.options import check_count
 from .._inputs.partitions import Delivery
 from .._results import Result
 from .clusterer import check_k
-from .data import restored_squares
 from .lloyd import MOST_ITERATIONS, RESTARTS, fit_kmeans
 from .params import plain
 
@@ -94,5 +93,5 @@ def kmeans(
     return KMeansResult(
         labels=give(fit.labels),
         centers=give(features.restored(cast(fit.centers, values.dtype))),
-        inertia=give(restored_squares(fit.inertia, features)),
+        inertia=give(features.restored_squares(fit.inertia)),
     )

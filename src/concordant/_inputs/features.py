@@ -6,6 +6,8 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from .._backend.blocks import blocks, map_blocks
 from .._backend.ops import batch_rows, cast, epsilon, numbers, widen
 from .._backend.placement import Array, Placement, namespace, working
@@ -54,6 +56,13 @@ class Features:
         if self.origin is not None:
             points = widen(points) + self.origin
         return points if self.unit == 1 else points * self.unit
+
+    def restored_squares(self, squares: Array) -> Array:
+        """Sums of squares in the user's units. Beyond the largest float they are inf."""
+        if self.unit == 1:
+            return squares
+        with np.errstate(over="ignore"):
+            return squares * self.unit * self.unit
 
     def moved(self, placement: Placement) -> Features:
         """The same data where the work runs."""

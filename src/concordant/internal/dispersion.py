@@ -25,23 +25,12 @@ class SumOfSquares(NamedTuple):
     total: Array
 
 
-def _in_user_units(squares: Array, clustering: Clustering) -> Array:
-    unit = clustering.data.unit
-    if unit == 1:
-        return squares
-    xp = namespace(squares)
-    if unit > 1:  # A sum beyond the largest float is inf, without NumPy's warning.
-        most = float(xp.finfo(squares.dtype).max) / unit / unit
-        squares = xp.where(squares > most, xp.inf, squares)
-    return squares * unit * unit
-
-
 def within(clustering: Clustering) -> Array:
-    return _in_user_units(moments_of(clustering).within, clustering)
+    return clustering.data.restored_squares(moments_of(clustering).within)
 
 
 def between(clustering: Clustering) -> Array:
-    return _in_user_units(moments_of(clustering).between, clustering)
+    return clustering.data.restored_squares(moments_of(clustering).between)
 
 
 def calinski_harabasz(clustering: Clustering) -> Array:

@@ -10,7 +10,7 @@ from .._backend.ops import join
 from .._backend.placement import Array, ArrayLike, namespace
 from .._backend.random import Random, Seed
 from .._clustering.clusterer import Clusterer, ClusterLike
-from .._clustering.data import read_data, restored_squares
+from .._clustering.data import read_data
 from .._clustering.params import plain
 from .._clustering.scoring import Scorer
 from .._inputs.clustering import Metric
@@ -139,7 +139,7 @@ def monte_carlo_test(
     tie = rounding(data.values) * namespace(scores).abs(statistic)
     probability = pvalue(statistic, scores[None, :], tail, tie)
     if is_squares:
-        statistic, scores = restored_squares(statistic, data), restored_squares(scores, data)
+        statistic, scores = data.restored_squares(statistic), data.restored_squares(scores)
     return MonteCarloResult(
         index=name,
         alternative=tail,

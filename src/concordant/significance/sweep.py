@@ -70,7 +70,7 @@ def sweep(
 ) -> SweepResult:
     """Cluster the data once for each parameter, and score every clustering.
 
-    The elbow is the point of the log within sum of squares that lies farthest below the chord
+    The elbow is where the within sum of squares, on log axes, lies farthest below the chord
     between the curve's ends. It is None with fewer than three parameters, if they are not
     numbers, or if no point lies below. Data without clusters have an elbow too: `gap_statistic`
     and `instability` can say that there are none.
@@ -144,7 +144,9 @@ def _elbow(params: Sequence[Any], within: np.ndarray) -> Any:
     if len(order) < 3:
         return None
     x, y = np.array(params, float)[order], within[order]
-    # On the plain curve the first split dwarfs the rest, and the elbow comes too early.
-    y = np.log(y) if y.min() > 0 else y
+    # On the plain curve the first split dwarfs the rest, and the elbow comes too early. On log
+    # axes, splitting what has no structure is a straight line, however far the range goes.
+    if y.min() > 0:
+        x, y = np.log(x) if x.min() > 0 else x, np.log(y)
     depth = np.interp(x, x[[0, -1]], y[[0, -1]]) - y
     return params[order[depth.argmax()]] if depth.max() > 1e-9 * np.ptp(y) else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby, product
 from typing import Any, NamedTuple
 
@@ -18,6 +18,9 @@ from .._backend.threads import split
 from .._clustering.clusterer import Clusterer, ClusterLike, numbered
 from .._clustering.data import read_data
 from .._clustering.params import along_axis, read_params
+from .._inputs.clustering import Clustering
+from .._inputs.features import Features
+from .._inputs.labels import NOISE_LABEL
 from .._inputs.memberships import Memberships
 from .._inputs.options import NOISE, Noise, check_choice, check_count, check_number
 from .._inputs.partitions import Partition
@@ -27,6 +30,7 @@ from .ensemble import ABSENT, Ensemble, encoded
 from .overlap import cluster_overlaps, worst_overlap
 from .perturbations import Copies, Perturb, read_perturbation
 from .result import InstabilityResult
+from .valleys import has_valleys
 
 
 def instability(
@@ -41,6 +45,7 @@ def instability(
     fraction: float | None = None,
     noise_std: ArrayLike = None,
     threshold: float = 0.9,
+    require_valleys: bool = True,
     param_name: str | None = None,
     noise: Noise = "cluster",
     progress: bool = True,
@@ -51,8 +56,9 @@ def instability(
     objects that both hold (von Luxburg 2010); lower is more stable. The choice rests on a
     stricter measure. In each pair, every cluster gets its best Jaccard overlap with a cluster of
     the other copy, and the worst is kept. A parameter is *stable* if that averages above
-    `threshold`, and `best` is the stable one that yields the most clusters. The label −1 is no
-    cluster, and a single cluster is never stable. It costs ``n_copies + 1`` clusterings for each
+    `threshold`. The label −1 is no cluster, and a single cluster is never stable. `best` is the
+    stable parameter that yields the most clusters, passing over a number of clusters that is
+    reached by cutting through a dense region. It costs ``n_copies + 1`` clusterings for each
     parameter.
 
     Parameters
@@ -79,6 +85,9 @@ def instability(
     threshold : float
         The worst overlap above which a parameter is stable. The default is meant for subsamples
         of half the objects.
+    require_valleys : bool
+        Whether `best` needs a valley of density between every two clusters. It applies when the
+        parameter is the number of clusters of `kmeans` or of an estimator.
     param_name : str, optional
         The estimator's parameter to vary: by default ``n_clusters``, or ``n_components``.
     noise : {"cluster", "drop", "singletons"}
@@ -133,7 +142,11 @@ def instability(
         for row, point in enumerate(points)
         if worst[row] > threshold and min(n_clusters[row], point.jaccard.shape[0]) > 1
     ]
-    best = max(stable, key=lambda row: (n_clusters[row], worst[row], -curve[row]), default=None)
+    checks_valleys = require_valleys and clusterer.counts_clusters
+    separated = [
+        row for row in stable if not checks_valleys or _is_separated(data, points[row].labels, job)
+    ]
+    best = max(separated, key=lambda row: (n_clusters[row], worst[row], -curve[row]), default=None)
     return InstabilityResult(
         param_name=clusterer.param_name,
         distance=measure.name,
@@ -144,6 +157,7 @@ def instability(
         n_clusters=n_clusters,
         local_minima=local_minima(params, curve),
         stable=[params[row] for row in stable],
+        separated=[params[row] for row in separated],
         best=None if best is None else params[best],
         labels=placement.give(join([point.labels for point in points])),
         _jaccard=[placement.give(point.jaccard) for point in points],
@@ -198,6 +212,13 @@ def _measure(found: _Clusterings, whole: Array, measure: Distance, noise: str, j
     jaccard = cluster_overlaps(encoded(whole), hard.labels, job)[:clusters]
     value, stderr = ensemble.mean(distances), ensemble.stderr(distances)
     return _Point(value, stderr, hard.mean(overlaps), jaccard, whole, copies)
+
+
+def _is_separated(data: Features, labels: Array, job: Job) -> bool:
+    clusters = replace(encoded(labels), present=None)
+    if bool(namespace(labels).any(labels == NOISE_LABEL)):
+        clusters = clusters.with_noise("drop")
+    return has_valleys(Clustering(data, clusters, job).chunk(slice(0, 1))[0])
 
 
 def local_minima(params: Sequence[Any], curve: np.ndarray) -> list[Any]:

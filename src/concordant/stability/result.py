@@ -34,8 +34,10 @@ class InstabilityResult(Result):
         The parameters where the curve is lower than on either side.
     stable : list
         The parameters whose `worst_overlap` is above the threshold.
+    separated : list
+        Those of them that do not cut through a dense region; all, where that is not checked.
     best : object or None
-        The stable parameter that yields the most clusters, or None if none is stable.
+        The one of those that yields the most clusters, or None if there is none.
     labels : array of shape (len(params), n)
         The clustering of all the data, numbered from 0, with −1 for noise.
     """
@@ -49,6 +51,7 @@ class InstabilityResult(Result):
     n_clusters: list[int]
     local_minima: list[Any]
     stable: list[Any]
+    separated: list[Any]
     best: Any
     labels: Array = field(repr=False)
     _jaccard: list[Array] = field(repr=False)
