@@ -218,7 +218,7 @@ def _in_top_k(scores: Array, right: Array, k: int) -> Array:
 
 
 def _tally(mask: Array) -> Array:
-    return widen(namespace(mask).count_nonzero(mask))[None]
+    return widen(namespace(mask).count_nonzero(mask[None, :], axis=1))
 
 
 def _share(right: Array, counted: Array, placement: Placement) -> Array:
