@@ -21,16 +21,16 @@ def bounds(arrays: Sequence[Array]) -> list[tuple[int, int]]:
     """The least and greatest value of each integer array, with one synchronisation."""
     resident = [x for x in arrays if not on_host(x)]
     if not resident:
-        return list(map(_host_bounds, arrays))
+        return list(map(host_bounds, arrays))
     xp = namespace(resident[0])
     ends = [x.aminmax() if is_torch_array(x) else (xp.min(x), xp.max(x)) for x in resident]
     found = (
         to_host(xp.stack([as_int(end) for pair in ends for end in pair])).reshape(-1, 2).tolist()
     )
-    return [_host_bounds(x) if on_host(x) else tuple(found.pop(0)) for x in arrays]
+    return [host_bounds(x) if on_host(x) else tuple(found.pop(0)) for x in arrays]
 
 
-def _host_bounds(x: np.ndarray) -> tuple[int, int]:
+def host_bounds(x: np.ndarray) -> tuple[int, int]:
     if wants_kernel(x, x.size * _STEPS_PER_LABEL):
         from .cpu import labels
 

@@ -74,7 +74,8 @@ def to_host(x: Array) -> np.ndarray:
 
 def _to_device(x: np.ndarray, xp: Any, device: Any) -> Array:
     # torch warns about read-only memory and refuses negative strides.
-    x = np.require(x, requirements=["C", "W"])
+    if not (x.flags.c_contiguous and x.flags.writeable and min(x.strides, default=0) >= 0):
+        x = x.copy()
     dtypes = _dtypes(xp, device)
     if x.dtype == np.float16 or (x.dtype == np.float64 and "float64" not in dtypes):
         x = x.astype(np.float32)
@@ -97,7 +98,7 @@ def beside(x: Array, like: Array) -> Array:
 def runs_through_numpy(x: Array) -> bool:
     """Whether NumPy can view `x` for free, or its device lacks the integers that counting needs."""
     if is_torch_array(x):
-        return bool(x.device.type == "cpu")
+        return bool(x.is_cpu)
     if is_jax_array(x) and all(device.platform == "cpu" for device in x.devices()):
         return True
     return "int64" not in _dtypes(namespace(x), x.device)

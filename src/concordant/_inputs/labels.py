@@ -101,7 +101,8 @@ class Labels:
         return self.recoded(lookup(self.codes[0, :], orders))
 
     def moved(self, placement: Placement) -> Labels:
-        return replace(self, stored=placement.bring(self.stored))
+        stored = placement.bring(self.stored)
+        return self if stored is self.stored else replace(self, stored=stored)
 
     def hardened(self) -> Labels:
         return self
@@ -156,7 +157,7 @@ def encode_labels(items: Sequence[Any], names: Sequence[str]) -> list[Any]:
     encoded = list(map(_to_integers, items, names))
     pending = [place for place, x in enumerate(encoded) if hasattr(x, "dtype")]
     for place, (low, high) in zip(pending, bounds([encoded[place] for place in pending])):
-        encoded[place] = _from_integers(encoded[place], low, high)
+        encoded[place] = from_integers(encoded[place], low, high)
     return encoded
 
 
@@ -215,7 +216,8 @@ def _fraction_error(name: str) -> ValueError:
     )
 
 
-def _from_integers(x: Array, low: int, high: int) -> Labels:
+def from_integers(x: Array, low: int, high: int) -> Labels:
+    """Encode int32 or int64 labels (B, n), given their least and greatest value."""
     # Leaving codes unused is cheaper than a pass over the labels to close the gaps.
     if 0 <= low <= min(high - low, _ALWAYS_NARROW_RANGE):
         low = 0

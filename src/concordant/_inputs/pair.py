@@ -6,13 +6,19 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from .._backend.blocks import batches
+from .._backend.counting import host_bounds
 from .._backend.job import Job
-from .._backend.placement import Array, ArrayLike, namespace
+from .._backend.placement import Array, ArrayLike, Placement, namespace
 from .._subject import kept_objects, score_all
-from .labels import Labels
+from .labels import Labels, from_integers
 from .memberships import Memberships
 from .partitions import Delivery, Partition, read_partitions
+
+_INT64 = np.dtype(np.int64)
+_UNBATCHED_NUMPY = Delivery(Placement(), batched=False)
 
 
 @dataclass(eq=False)
@@ -89,6 +95,16 @@ class Pair:
         return Pair(self.a.subset(objects), self.b.subset(objects), self.job, self.needs), empty
 
 
+def _are_few_plain_labels(a: ArrayLike, b: ArrayLike) -> bool:
+    """Whether there is nothing to check, on so few labels that checks would dominate."""
+    return (
+        type(a) is type(b) is np.ndarray
+        and a.dtype == b.dtype == _INT64
+        and a.shape == b.shape == (a.size,)
+        and 0 < a.size < 2**15
+    )
+
+
 def read_pair(
     a: ArrayLike,
     b: ArrayLike,
@@ -99,6 +115,9 @@ def read_pair(
     needs: Collection[str] = (),
     job: Job | None = None,
 ) -> tuple[Pair, Delivery]:
+    if noise == "cluster" and _are_few_plain_labels(a, b):
+        sides = from_integers(a[None], *host_bounds(a)), from_integers(b[None], *host_bounds(b))
+        return Pair(*sides, job or Job(), needs), _UNBATCHED_NUMPY
     (first, second), delivery = read_partitions(dict(zip(names, (a, b))), noise, hard=hard)
     return Pair(first, second, job or Job(), needs), delivery
 
