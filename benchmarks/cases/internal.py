@@ -109,6 +109,7 @@ def of_memberships(function, peer, **options):
 
 def scoring(n, d, k):
     X, _ = blobs(n, d, k)
+    X = X.astype(float)  # As a list is, which a float32 model would refuse.
     model = KMeans(k, n_init=1, max_iter=3, random_state=0).fit(X[:2000])
 
     def peer(X):

@@ -21,21 +21,25 @@ WITH_AMI = (*ARI_AND_NMI, "adjusted_mutual_info")
 INTERNAL = ("calinski_harabasz", "davies_bouldin")
 
 
-def epoch(metrics, *arrays):
+def epoch(metrics, *arrays, harden=False):
     import torch
 
     tensors = [torch.as_tensor(x) for x in arrays]
     metrics = [metric.to(tensors[0].device) for metric in metrics]
     for batch in zip(*(x.split(BATCH) for x in tensors)):
+        if harden:
+            batch = batch[0].argmax(1), batch[1]
         for metric in metrics:
             metric.update(*batch)
     return [metric.compute() for metric in metrics]
 
 
-def their_epoch(indices, *arrays):
+def their_epoch(indices, *arrays, harden=False):
     from torchmetrics import clustering
 
-    return epoch([getattr(clustering, THEIR_CLASSES[name])() for name in indices], *arrays)
+    return epoch(
+        [getattr(clustering, THEIR_CLASSES[name])() for name in indices], *arrays, harden=harden
+    )
 
 
 def their_short_epoch(preds, target):
@@ -50,7 +54,7 @@ def external(n, k, known=True, indices=ARI_AND_NMI, soft=False):
     def theirs(preds, target):
         if indices == WITH_AMI:
             return their_short_epoch(preds, target)
-        return their_epoch(indices, preds.argmax(1) if soft else preds, target)
+        return their_epoch(indices, preds, target, harden=soft)
 
     # Their adjusted Rand overflows from about 70,000 objects.
     is_comparable = indices != WITH_AMI and n <= 50_000

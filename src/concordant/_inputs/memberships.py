@@ -119,7 +119,7 @@ def read_memberships(x: Array, name: str, keep_soft: bool = False) -> Membership
 def are_memberships(x: Array) -> Array:
     """Whether `read_memberships` would accept `x`, as a 0-d array: it does not synchronise."""
     xp = namespace(x)
-    totals = xp.sum(x, axis=-1, dtype=working(x))
+    totals = row_sums(x)
     return (xp.min(x) >= -_NEGATIVE_TOLERANCE) & _near_one(xp.min(totals), xp.max(totals))
 
 

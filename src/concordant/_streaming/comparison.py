@@ -7,7 +7,7 @@ from torch import Tensor
 
 from .. import catalog
 from .._backend.counting import bounds
-from .._backend.placement import ArrayLike, for_work
+from .._backend.placement import ArrayLike, beside, for_work
 from .._inputs.labels import NOISE_LABEL
 from .._inputs.options import check_count
 from .._reports.compare import compare_with
@@ -150,7 +150,8 @@ class Comparison(Stream):
 
 
 def _labels_of(piece: Tensor) -> Tensor:
-    return piece.argmax(dim=-1) if is_soft(piece) else piece.squeeze(-1)
+    # On the CPU, NumPy's argmax is several times as fast as torch's.
+    return beside(for_work(piece).argmax(-1), piece) if is_soft(piece) else piece.squeeze(-1)
 
 
 def _check_heads(piece: Tensor, earlier: Tensor) -> None:

@@ -16,7 +16,7 @@ import torch
 from array_api_compat import is_cupy_array
 from torch import Tensor
 
-from .._backend.placement import Array, ArrayLike, beside, on_host, to_host
+from .._backend.placement import Array, ArrayLike, beside, for_work, on_host, to_host
 from .._inputs.arrays import as_array, as_numbers, kind_of
 from .._inputs.labels import encode_labels
 from .._inputs.memberships import are_memberships
@@ -136,11 +136,12 @@ def partition_piece(x: Tensor, name: str, n: int | None, habits: dict[str, bool]
 
 
 def screened(piece: Tensor) -> tuple[Tensor, Tensor | None]:
-    """A partition with its labels as int64; for floats, a flag on the device if it is invalid."""
+    """A partition with its labels as int64; for floats, a flag that is set if invalid."""
     if not piece.is_floating_point():
         return piece.long(), None
     if is_soft(piece):
-        return piece, ~are_memberships(piece)
+        valid = are_memberships(for_work(piece))
+        return piece, None if on_host(valid) and valid else as_tensor(~valid)
     return piece.long(), ~((piece == piece.round()) & (piece.abs() < 2.0**63)).all()
 
 
