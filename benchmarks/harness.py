@@ -29,6 +29,8 @@ class Trial:
     tolerance: float | None = 1e-9
     # How many times our work exceeds a peer's, where the peer is timed on part of it.
     peer_scale: float = 1.0
+    # Training loops hold tensors, so lists and pandas objects are not timed for them.
+    tensors_only: bool = False
 
 
 @dataclass
@@ -122,6 +124,8 @@ def run(case, interfaces):
     """Yield (interface, our seconds, fastest peer, its seconds, peak bytes) for each interface."""
     trial, timed = case.build(), {}
     for interface in interfaces:
+        if trial.tensors_only and interface in ("list", "pandas"):
+            continue
         arrays = [convert(x, interface) for x in trial.arrays]
         ours, result = seconds(lambda: trial.ours(*arrays), interface)  # noqa: B023
         times = {}

@@ -16,6 +16,7 @@ THEIR_CLASSES = {
     "calinski_harabasz": "CalinskiHarabaszScore",
     "davies_bouldin": "DaviesBouldinScore",
 }
+TensorTrial = partial(Trial, tensors_only=True)
 ARI_AND_NMI = ("adjusted_rand", "normalized_mutual_info")
 WITH_AMI = (*ARI_AND_NMI, "adjusted_mutual_info")
 INTERNAL = ("calinski_harabasz", "davies_bouldin")
@@ -58,7 +59,7 @@ def external(n, k, known=True, indices=ARI_AND_NMI, soft=False):
 
     # Their adjusted Rand overflows from about 70,000 objects.
     is_comparable = indices != WITH_AMI and n <= 50_000
-    return Trial(
+    return TensorTrial(
         (memberships(preds, k, dtype=np.float32) if soft else preds, target),
         lambda *arrays: epoch([cc.torchmetrics.ExternalScores(indices, **sizes)], *arrays),
         {"torchmetrics" if is_comparable else "torchmetrics (unchecked)": theirs},
@@ -69,7 +70,7 @@ def external(n, k, known=True, indices=ARI_AND_NMI, soft=False):
 def internal(n, k, d=64):
     labels, rng = labelings(n, k)[0], np.random.default_rng(0)
     X = (rng.normal(size=(k, d))[labels] + rng.normal(size=(n, d))).astype(np.float32)
-    return Trial(
+    return TensorTrial(
         (X, labels),
         lambda *arrays: epoch([cc.torchmetrics.InternalScores(INTERNAL)], *arrays),
         {"torchmetrics": partial(their_epoch, INTERNAL)},
@@ -106,7 +107,7 @@ def plain_loss(adjusted, a, b):
 
 def loss_trial(name, n, k, labels=False):
     p, q = soft_pair(n, k, dtype=np.float32)
-    return Trial(
+    return TensorTrial(
         (p.argmax(1) if labels else p, q),
         partial(step, getattr(cc.losses, name)),
         {"torch.pdist": partial(step, partial(plain_loss, name == "aci_loss"))},
