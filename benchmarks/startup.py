@@ -13,7 +13,10 @@ POINTS = SETUP + "; X, a = rng.normal(size=({n}, 32)), rng.integers(10, size={n}
 OURS, THEIRS = "import concordant as m; m.", "import sklearn.metrics as m; m."
 PDIST = "from scipy.spatial.distance import pdist as d; abs(d(p, 'cityblock') - d(q, 'cityblock'))"
 
-CASES = [("import", "", "import concordant", "import numpy")]
+CASES = [
+    ("import concordant", "", "import concordant", "import numpy"),
+    ("import every name", "", "from concordant import *", "import numpy"),
+]
 for name, data, call, sizes in [
     ("adjusted Rand", LABELS, "adjusted_rand_score(a, b)", (500, 1_000_000)),
     ("silhouette", POINTS, "silhouette_score(X, a)", (500, 10_000)),
@@ -24,6 +27,7 @@ for name, data, call, sizes in [
 
 
 def seconds(setup, code, **environment):
+    environment |= {"PYTHONDONTWRITEBYTECODE": ""}  # An installed package has its bytecode.
     script = (
         f"import time\n{setup}\nt = time.perf_counter()\n{code}\nprint(time.perf_counter() - t)"
     )

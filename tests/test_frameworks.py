@@ -23,7 +23,7 @@ def torch():
 
 
 def modules_after(code):
-    script = f"import sys, concordant as cc; {code}; print(*sys.modules)"
+    script = f"from concordant import *; import numpy, sys; {code}; print(*sys.modules)"
     output = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, check=True, text=True
     )
@@ -31,7 +31,7 @@ def modules_after(code):
 
 
 def test_import_and_small_calls_load_nothing_heavy():
-    call = "import numpy; p = numpy.random.dirichlet([1] * 10, 500); cc.aci_score(p, p)"
+    call = "p = numpy.random.dirichlet([1] * 10, 500); aci_score(p, p)"
     assert not modules_after(call) & {"numba", "scipy", "torch", "cupy", "matplotlib", "tqdm"}
 
 

@@ -1,7 +1,10 @@
 """The public names are a contract: each is exported, documented and shown by example."""
 
+import ast
 import inspect
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -28,3 +31,21 @@ def test_functions_have_a_typed_signature_and_an_example(name):
 def test_every_score_is_in_the_catalog():
     scores = {name.removesuffix("_score") for name in FUNCTIONS if name.endswith("_score")}
     assert scores - cc.catalog.INDICES.keys() == {"instability"}
+
+
+def test_editors_see_the_names_that_load_at_run_time():
+    source = ast.parse(inspect.getsource(cc))
+    typed = [n for n in ast.walk(source) if isinstance(n, ast.ImportFrom) and n.level and n.module]
+    assert {alias.name: node.module for node in typed for alias in node.names} == cc._MODULE_OF
+
+
+def test_each_module_imports_first():
+    # Names load in any order, which would expose an import cycle.
+    script = """if True:
+        import importlib, sys, concordant
+        for module in concordant._NAMES_BY_MODULE:
+            for name in [name for name in sys.modules if name.startswith("concordant.")]:
+                del sys.modules[name]
+            importlib.import_module(f"concordant.{module}")
+    """
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0

@@ -1,146 +1,182 @@
 """Cluster validation on NumPy, PyTorch and CuPy, for hard and fuzzy partitions."""
 
 from importlib import import_module as _import_module
-from types import ModuleType as _ModuleType
-
-from . import catalog
-from ._clustering.kmeans import KMeansResult, kmeans
-from ._reports.compare import compare
-from ._reports.evaluate import evaluate
-from ._reports.scorer import scorer
-from ._results import Report
-from ._subject import UndefinedIndexWarning
-from .hard.accuracy import clustering_accuracy, hamming_distance, purity_score
-from .hard.contingency import Contingency, contingency, contingency_matrix
-from .hard.incidence import incidence_matrix
-from .hard.information_scores import (
-    adjusted_mutual_info_score,
-    completeness_score,
-    expected_mutual_info,
-    homogeneity_completeness_v_measure,
-    homogeneity_score,
-    mutual_info_score,
-    normalized_mutual_info_score,
-    v_measure_score,
-    variation_of_information,
-)
-from .hard.matching import Matching, match_labels
-from .hard.pair_scores import (
-    adjusted_rand_score,
-    fowlkes_mallows_score,
-    morey_agresti_score,
-    pair_confusion_matrix,
-    pair_counts,
-    pair_jaccard_score,
-    rand_score,
-)
-from .hard.pairs import PairCounts
-from .internal.dispersion import (
-    SumOfSquares,
-    calinski_harabasz_score,
-    davies_bouldin_score,
-    sum_of_squares,
-)
-from .internal.fuzziness import partition_coefficient, partition_entropy
-from .internal.separation import dunn_score, incidence_correlation
-from .internal.silhouette import fuzzy_silhouette_score, silhouette_samples, silhouette_score
-from .internal.usage import ClusterUsage, cluster_usage
-from .internal.xie_beni import xie_beni_score
-from .significance.enrichment import EnrichmentResult, enrichment
-from .significance.gap import GapResult, gap_statistic
-from .significance.monte_carlo import MonteCarloResult, monte_carlo_test
-from .significance.permutation import PermutationTestResult, permutation_test
-from .significance.sweep import SweepResult, sweep
-from .soft.concordance import Concordance, aci_score, concordance, ndc_score
-from .soft.fuzzy_scores import (
-    adjusted_frobenius_rand_score,
-    frobenius_rand_score,
-    fuzzy_pair_counts,
-    fuzzy_rand_score,
-    soft_contingency,
-)
-from .stability.instability import instability
-from .stability.result import InstabilityResult
-from .stability.score import instability_score
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
-__all__ = [
-    "ClusterUsage",
-    "Concordance",
-    "Contingency",
-    "EnrichmentResult",
-    "GapResult",
-    "InstabilityResult",
-    "KMeansResult",
-    "Matching",
-    "MonteCarloResult",
-    "PairCounts",
-    "PermutationTestResult",
-    "Report",
-    "SumOfSquares",
-    "SweepResult",
-    "UndefinedIndexWarning",
-    "aci_score",
-    "adjusted_frobenius_rand_score",
-    "adjusted_mutual_info_score",
-    "adjusted_rand_score",
-    "calinski_harabasz_score",
-    "catalog",
-    "cluster_usage",
-    "clustering_accuracy",
-    "compare",
-    "completeness_score",
-    "concordance",
-    "contingency",
-    "contingency_matrix",
-    "davies_bouldin_score",
-    "dunn_score",
-    "enrichment",
-    "evaluate",
-    "expected_mutual_info",
-    "fowlkes_mallows_score",
-    "frobenius_rand_score",
-    "fuzzy_pair_counts",
-    "fuzzy_rand_score",
-    "fuzzy_silhouette_score",
-    "gap_statistic",
-    "hamming_distance",
-    "homogeneity_completeness_v_measure",
-    "homogeneity_score",
-    "incidence_correlation",
-    "incidence_matrix",
-    "instability",
-    "instability_score",
-    "kmeans",
-    "match_labels",
-    "monte_carlo_test",
-    "morey_agresti_score",
-    "mutual_info_score",
-    "ndc_score",
-    "normalized_mutual_info_score",
-    "pair_confusion_matrix",
-    "pair_counts",
-    "pair_jaccard_score",
-    "partition_coefficient",
-    "partition_entropy",
-    "permutation_test",
-    "purity_score",
-    "rand_score",
-    "scorer",
-    "silhouette_samples",
-    "silhouette_score",
-    "soft_contingency",
-    "sum_of_squares",
-    "sweep",
-    "v_measure_score",
-    "variation_of_information",
-    "xie_beni_score",
-]
+# Each name loads its module when it is first used, so nobody waits for the parts they do not call.
+_NAMES_BY_MODULE = {
+    "_clustering.kmeans": ["KMeansResult", "kmeans"],
+    "_reports.compare": ["compare"],
+    "_reports.evaluate": ["evaluate"],
+    "_reports.scorer": ["scorer"],
+    "_results": ["Report"],
+    "_subject": ["UndefinedIndexWarning"],
+    "hard.accuracy": ["clustering_accuracy", "hamming_distance", "purity_score"],
+    "hard.contingency": ["Contingency"],
+    "hard.matrices": ["contingency", "contingency_matrix", "incidence_matrix"],
+    "hard.information_scores": [
+        "adjusted_mutual_info_score",
+        "completeness_score",
+        "expected_mutual_info",
+        "homogeneity_completeness_v_measure",
+        "homogeneity_score",
+        "mutual_info_score",
+        "normalized_mutual_info_score",
+        "v_measure_score",
+        "variation_of_information",
+    ],
+    "hard.matching": ["Matching", "match_labels"],
+    "hard.pair_scores": [
+        "adjusted_rand_score",
+        "fowlkes_mallows_score",
+        "morey_agresti_score",
+        "pair_confusion_matrix",
+        "pair_counts",
+        "pair_jaccard_score",
+        "rand_score",
+    ],
+    "hard.pairs": ["PairCounts"],
+    "internal.dispersion": [
+        "SumOfSquares",
+        "calinski_harabasz_score",
+        "davies_bouldin_score",
+        "sum_of_squares",
+    ],
+    "internal.fuzziness": ["partition_coefficient", "partition_entropy"],
+    "internal.separation": ["dunn_score", "incidence_correlation"],
+    "internal.silhouette": ["fuzzy_silhouette_score", "silhouette_samples", "silhouette_score"],
+    "internal.usage": ["ClusterUsage", "cluster_usage"],
+    "internal.xie_beni": ["xie_beni_score"],
+    "significance.enrichment": ["EnrichmentResult", "enrichment"],
+    "significance.gap": ["GapResult", "gap_statistic"],
+    "significance.monte_carlo": ["MonteCarloResult", "monte_carlo_test"],
+    "significance.permutation": ["PermutationTestResult", "permutation_test"],
+    "significance.sweep": ["SweepResult", "sweep"],
+    "soft.concordance": ["Concordance", "aci_score", "concordance", "ndc_score"],
+    "soft.fuzzy_scores": [
+        "adjusted_frobenius_rand_score",
+        "frobenius_rand_score",
+        "fuzzy_pair_counts",
+        "fuzzy_rand_score",
+        "soft_contingency",
+    ],
+    "stability.instability": ["instability"],
+    "stability.result": ["InstabilityResult"],
+    "stability.score": ["instability_score"],
+}
+_MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+_SUBMODULES = ("catalog", "distributed", "losses", "plot", "torchmetrics")
 
+if TYPE_CHECKING:
+    from . import (
+        catalog as catalog,
+        distributed as distributed,
+        losses as losses,
+        plot as plot,
+        torchmetrics as torchmetrics,
+    )
+    from ._clustering.kmeans import KMeansResult as KMeansResult, kmeans as kmeans
+    from ._reports.compare import compare as compare
+    from ._reports.evaluate import evaluate as evaluate
+    from ._reports.scorer import scorer as scorer
+    from ._results import Report as Report
+    from ._subject import UndefinedIndexWarning as UndefinedIndexWarning
+    from .hard.accuracy import (
+        clustering_accuracy as clustering_accuracy,
+        hamming_distance as hamming_distance,
+        purity_score as purity_score,
+    )
+    from .hard.contingency import Contingency as Contingency
+    from .hard.information_scores import (
+        adjusted_mutual_info_score as adjusted_mutual_info_score,
+        completeness_score as completeness_score,
+        expected_mutual_info as expected_mutual_info,
+        homogeneity_completeness_v_measure as homogeneity_completeness_v_measure,
+        homogeneity_score as homogeneity_score,
+        mutual_info_score as mutual_info_score,
+        normalized_mutual_info_score as normalized_mutual_info_score,
+        v_measure_score as v_measure_score,
+        variation_of_information as variation_of_information,
+    )
+    from .hard.matching import Matching as Matching, match_labels as match_labels
+    from .hard.matrices import (
+        contingency as contingency,
+        contingency_matrix as contingency_matrix,
+        incidence_matrix as incidence_matrix,
+    )
+    from .hard.pair_scores import (
+        adjusted_rand_score as adjusted_rand_score,
+        fowlkes_mallows_score as fowlkes_mallows_score,
+        morey_agresti_score as morey_agresti_score,
+        pair_confusion_matrix as pair_confusion_matrix,
+        pair_counts as pair_counts,
+        pair_jaccard_score as pair_jaccard_score,
+        rand_score as rand_score,
+    )
+    from .hard.pairs import PairCounts as PairCounts
+    from .internal.dispersion import (
+        SumOfSquares as SumOfSquares,
+        calinski_harabasz_score as calinski_harabasz_score,
+        davies_bouldin_score as davies_bouldin_score,
+        sum_of_squares as sum_of_squares,
+    )
+    from .internal.fuzziness import (
+        partition_coefficient as partition_coefficient,
+        partition_entropy as partition_entropy,
+    )
+    from .internal.separation import (
+        dunn_score as dunn_score,
+        incidence_correlation as incidence_correlation,
+    )
+    from .internal.silhouette import (
+        fuzzy_silhouette_score as fuzzy_silhouette_score,
+        silhouette_samples as silhouette_samples,
+        silhouette_score as silhouette_score,
+    )
+    from .internal.usage import ClusterUsage as ClusterUsage, cluster_usage as cluster_usage
+    from .internal.xie_beni import xie_beni_score as xie_beni_score
+    from .significance.enrichment import (
+        EnrichmentResult as EnrichmentResult,
+        enrichment as enrichment,
+    )
+    from .significance.gap import GapResult as GapResult, gap_statistic as gap_statistic
+    from .significance.monte_carlo import (
+        MonteCarloResult as MonteCarloResult,
+        monte_carlo_test as monte_carlo_test,
+    )
+    from .significance.permutation import (
+        PermutationTestResult as PermutationTestResult,
+        permutation_test as permutation_test,
+    )
+    from .significance.sweep import SweepResult as SweepResult, sweep as sweep
+    from .soft.concordance import (
+        Concordance as Concordance,
+        aci_score as aci_score,
+        concordance as concordance,
+        ndc_score as ndc_score,
+    )
+    from .soft.fuzzy_scores import (
+        adjusted_frobenius_rand_score as adjusted_frobenius_rand_score,
+        frobenius_rand_score as frobenius_rand_score,
+        fuzzy_pair_counts as fuzzy_pair_counts,
+        fuzzy_rand_score as fuzzy_rand_score,
+        soft_contingency as soft_contingency,
+    )
+    from .stability.instability import instability as instability
+    from .stability.result import InstabilityResult as InstabilityResult
+    from .stability.score import instability_score as instability_score
+else:
+    __all__ = ["catalog", *_MODULE_OF]
 
-def __getattr__(name: str) -> _ModuleType:
-    # These import matplotlib or torch, which nobody should wait for unasked.
-    if name in ("distributed", "losses", "plot", "torchmetrics"):
-        return _import_module(f".{name}", __name__)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    def __getattr__(name: str) -> object:
+        if name in _SUBMODULES:
+            return _import_module(f".{name}", __name__)
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(_import_module(f".{_MODULE_OF[name]}", __name__), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

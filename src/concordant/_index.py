@@ -46,3 +46,8 @@ class Index(NamedTuple):
     cost: str
     default: Literal["always", "memberships", "never"] = "never"
     needs: tuple[str, ...] = ()
+
+    @property
+    def uses_memberships(self) -> bool:
+        """Whether it sees more in memberships than their argmax."""
+        return self.kind in ("soft", "membership") or self.name in ("xie_beni", "fuzzy_silhouette")

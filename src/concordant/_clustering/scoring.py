@@ -21,8 +21,6 @@ from .._subject import score_all
 from .clusterer import shown
 from .data import handed_over
 
-_SOFT_INTERNAL = ("xie_beni", "fuzzy_silhouette")
-
 
 class Scorer:
     """Catalog `records`, and the caller's `own` functions `(X, partition) -> number` by name.
@@ -43,7 +41,7 @@ class Scorer:
         check_choice("noise", noise, NOISE)
         check_choice("metric", metric, [name for name in METRICS if name != "precomputed"])
         records = list(records)
-        self.soft = any(r.kind == "membership" or r.name in _SOFT_INTERNAL for r in records)
+        self.soft = any(record.uses_memberships for record in records)
         self._formulas = {record.name: record.formula for record in records}
         self._formulas |= {
             name: partial(_ask, index, placement, own_take_labels) for name, index in own.items()

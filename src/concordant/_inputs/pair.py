@@ -13,7 +13,8 @@ from .._backend.counting import host_bounds
 from .._backend.job import Job
 from .._backend.placement import Array, ArrayLike, Placement, namespace
 from .._subject import kept_objects, score_all
-from .labels import Labels, from_integers
+from .encoding import from_integers
+from .labels import Labels
 from .memberships import Memberships
 from .partitions import Delivery, Partition, read_partitions
 

@@ -11,7 +11,8 @@ from .._backend.blocks import blocks
 from .._backend.ops import as_int, cast, lookup
 from .._backend.placement import Array, ArrayLike, Placement, for_work, namespace, place
 from .arrays import as_array, as_numbers, kind_of, missing_error
-from .labels import Labels, encode_labels, from_codes
+from .encoding import encode_labels
+from .labels import Labels, from_codes
 from .memberships import Memberships, read_memberships
 from .options import NOISE, check_choice
 

@@ -10,7 +10,8 @@ from .._inputs.options import Noise
 from .._inputs.pair import Pair, read_pair
 from .._results import Report
 from .._subject import score_all
-from ..hard.contingency import Contingency, read_table
+from ..hard.arguments import read_table
+from ..hard.contingency import Contingency
 from ..hard.table import Table
 
 

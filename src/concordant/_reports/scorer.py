@@ -12,8 +12,6 @@ from .. import catalog
 from .._backend.placement import ArrayLike
 from .._inputs.options import check_choice
 
-_INTERNAL_OF_MEMBERSHIPS = ("xie_beni", "fuzzy_silhouette")
-
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Scorer:
@@ -112,9 +110,8 @@ def scorer(
         signature(record.function).bind_partial(**options)
     except TypeError as error:
         raise TypeError(f"The index {record.name!r} {error}.") from error
-    soft = record.kind in ("soft", "membership") or record.name in _INTERNAL_OF_MEMBERSHIPS
     sign = _sign(direction or record.direction)
-    return Scorer(record.name, record.function, sign, first, soft, options)
+    return Scorer(record.name, record.function, sign, first, record.uses_memberships, options)
 
 
 def _sign(direction: str) -> int:

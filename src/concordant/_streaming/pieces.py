@@ -18,7 +18,7 @@ from torch import Tensor
 
 from .._backend.placement import Array, ArrayLike, beside, for_work, on_host, to_host
 from .._inputs.arrays import as_array, as_numbers, kind_of
-from .._inputs.labels import encode_labels
+from .._inputs.encoding import encode_labels
 from .._inputs.memberships import are_memberships
 from .._inputs.partitions import read_partitions
 

@@ -8,8 +8,8 @@ from .._backend.ops import all_to_host, ratio, total, widen
 from .._backend.placement import Array, ArrayLike, beside, to_host
 from .._inputs.options import Noise
 from .._subject import shared
+from .arguments import score_table
 from .assignment import Cells, match_cells, match_dense
-from .contingency import score_table
 from .table import Table
 
 

@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from .._backend.blocks import require_room
-from .._backend.ops import as_int, cast, join, lookup, numbers, widen
+from .._backend.ops import as_int, join, lookup, numbers, widen
 from .._backend.placement import Array, ArrayLike, beside, namespace, place, to_host
 from .._backend.segments import segment_sum
 from .._inputs.arrays import as_array, as_numbers, kind_of, missing_error
-from .._inputs.labels import NOISE_LABEL, Labels, encode_labels
-from .._inputs.options import NOISE, Noise, check_choice, check_number
-from .._inputs.pair import Pair, read_pair
+from .._inputs.encoding import encode_labels
+from .._inputs.labels import NOISE_LABEL, Labels
 from .._inputs.partitions import Delivery, Partition
-from .._subject import score_all
-from .table import Table, empty_table, table_of, tabulate
-
-NAMES = ("labels_true", "labels_pred")
+from .table import Table, empty_table, tabulate
 
 
 class Axis(NamedTuple):
@@ -209,106 +204,3 @@ def labelled(table: Table, sides: tuple[Partition, Partition], delivery: Deliver
     elif shape != table.shape:
         table = Table(xp.take(xp.take(table.counts, rows, axis=1), cols, axis=2), shape)
     return Contingency(table, (_axis_of(a, rows), _axis_of(b, cols)), delivery)
-
-
-def read_table(first: Any, second: ArrayLike, noise: str) -> tuple[Pair | Table, Delivery]:
-    """The arguments of a hard index: two labelings, or a table alone."""
-    if not isinstance(first, Contingency):
-        if second is None:
-            raise TypeError(
-                "labels_pred is missing. Pass two labelings, or a Contingency alone: "
-                "Contingency.from_counts(matrix) makes one from a matrix of counts."
-            )
-        return read_pair(first, second, noise, names=NAMES, hard=True)
-    refuse_extras(first, second, noise)
-    return first._table, first._delivery
-
-
-def refuse_extras(statistic: object, second: ArrayLike, noise: str) -> None:
-    check_choice("noise", noise, NOISE)
-    if second is not None or noise != "cluster":
-        raise ValueError(
-            f"A {type(statistic).__name__} is passed alone, with no second partition and no "
-            "noise=. Apply noise= in the call that makes it."
-        )
-
-
-def score_table(
-    formula: Callable[[Table], Array], first: Any, second: ArrayLike, noise: str
-) -> Array:
-    """Read the arguments of a hard index, and return its value to the caller."""
-    subject, delivery = read_table(first, second, noise)
-    return delivery.give(score_all(subject, [lambda chunk: formula(table_of(chunk))])[0])
-
-
-def contingency(
-    labels_true: ArrayLike, labels_pred: ArrayLike = None, *, noise: Noise = "cluster"
-) -> Contingency:
-    """Count the objects of each class in each cluster.
-
-    The table is dense, or sparse when it would have more cells than about twice the objects.
-    Cost: O(n), or O(n log n) when sparse.
-
-    Parameters
-    ----------
-    labels_true, labels_pred : array of shape (n,) or (B, n)
-        Labels of any kind. A batch shares its axes, which hold the labels of all its rows.
-    noise : {"cluster", "drop", "singletons"}
-        What the label −1 means.
-
-    Examples
-    --------
-    >>> table = contingency(["a", "a", "b"], [0, 1, 1]) + contingency(["b"], [2])
-    >>> table.to_dense()
-    array([[1, 1, 0],
-           [0, 1, 1]])
-    """
-    subject, delivery = read_table(labels_true, labels_pred, noise)
-    if isinstance(subject, Pair):
-        return labelled(table_of(subject), (subject.a, subject.b), delivery)
-    return labels_true
-
-
-def contingency_matrix(
-    labels_true: ArrayLike,
-    labels_pred: ArrayLike = None,
-    *,
-    eps: float | None = None,
-    sparse: bool = False,
-    dtype: Any = None,
-    noise: Noise = "cluster",
-) -> Array:
-    """The contingency table as a matrix: a row for each class and a column for each cluster.
-
-    Parameters
-    ----------
-    labels_true, labels_pred : array of shape (n,) or (B, n)
-        Labels, or a `Contingency` alone.
-    eps : float, optional
-        Added to every cell.
-    sparse : bool
-        Return a SciPy CSR matrix, on the host.
-    dtype : dtype, optional
-        Of the input's library; int64 by default.
-    noise : {"cluster", "drop", "singletons"}
-        What the label −1 means.
-
-    Examples
-    --------
-    >>> contingency_matrix([0, 0, 1], [5, 7, 7])
-    array([[1, 1],
-           [0, 1]])
-    """
-    table = contingency(labels_true, labels_pred, noise=noise)
-    if not sparse:
-        matrix = table.to_dense()
-        if eps is not None:
-            return widen(matrix) + check_number("eps", eps)
-        return matrix if dtype is None else cast(matrix, dtype)
-    if eps is not None or table._delivery.batched:
-        raise ValueError("sparse=True takes neither eps nor a batch of labelings.")
-    from scipy.sparse import csr_matrix
-
-    rows, cols, counts = (to_host(part[0, :]) for part in table._table.cells())
-    kept = counts > 0
-    return csr_matrix((counts[kept], (rows[kept], cols[kept])), shape=table.shape, dtype=dtype)

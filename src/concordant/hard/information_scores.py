@@ -7,7 +7,8 @@ from functools import partial
 from .._backend.placement import Array, ArrayLike, namespace
 from .._inputs.options import Noise, check_choice, check_number
 from . import information
-from .contingency import Contingency, score_table
+from .arguments import score_table
+from .contingency import Contingency
 from .information import AVERAGES, Average
 from .table import Table
 

@@ -24,8 +24,9 @@ from .._inputs.options import Noise, check_count
 from .._inputs.pair import Pair
 from .._inputs.partitions import Delivery, read_partitions
 from .._subject import nan_where
+from .arguments import read_table
 from .assignment import Cells, match_cells
-from .contingency import Axis, Contingency, labelled, read_table
+from .contingency import Axis, Contingency, labelled
 from .table import labels_of, table_of
 
 _NO_CLASS = -1

@@ -14,7 +14,7 @@ from .._inputs.arrays import as_numbers
 from .._inputs.options import Noise
 from .._inputs.partitions import Delivery
 from . import pairs
-from .contingency import refuse_extras, score_table
+from .arguments import refuse_extras, score_table
 from .pairs import PairCounts, pairs_of
 from .table import Table
 

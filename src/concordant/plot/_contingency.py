@@ -10,9 +10,8 @@ from matplotlib.colors import Normalize, PowerNorm
 
 from .._backend.placement import ArrayLike, to_host
 from .._inputs.options import Noise, check_choice, check_count
-from ..hard.contingency import contingency as tabulate
-from ..hard.contingency import contingency_matrix
 from ..hard.matching import match_labels
+from ..hard.matrices import contingency as tabulate, contingency_matrix
 from ._bands import refuse_batch
 from ._canvas import axes_for, inches_for, label_axes, name_ticks, part_of, points_per_unit
 from ._heatmap import draw_heatmap, ink_on
