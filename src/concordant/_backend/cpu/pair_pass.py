@@ -22,7 +22,7 @@ def _gap(first: Array, second: Array) -> float:
 
 
 @kernel
-def _tally(distances: Array, scale: Array, bins: Array, counts: Array) -> None:
+def _tally(distances: Array, scale: Array, bins: Array, low: Array, counts: Array) -> None:
     reach, steps_per_root = scale[0], scale[1]
     zero, half = distances.dtype.type(0), distances.dtype.type(0.5)
     # Two loops, because the first vectorises and the second cannot.
@@ -31,7 +31,10 @@ def _tally(distances: Array, scale: Array, bins: Array, counts: Array) -> None:
         steps = np.int32(np.sqrt(min(distances[j], rest)) * steps_per_root + half)
         bins[j] = steps if distances[j] <= rest else np.int32(2 * HALF) - steps
     for j in range(len(distances)):
-        counts[bins[j]] += np.uint32(1)
+        count = np.uint8(low[bins[j]] + 1)
+        low[bins[j]] = count
+        if count == 0:
+            counts[bins[j]] += np.uint32(256)
 
 
 @kernel
@@ -43,6 +46,8 @@ def _strip(
     sums = np.zeros(len(q))
     dp, dq = np.empty(ROWS * WIDTH, p.dtype), np.empty(ROWS * WIDTH, p.dtype)
     bins = np.empty(ROWS * WIDTH, np.uint32)
+    # Each count's low byte is kept apart, in a table small enough to stay in cache.
+    low_bytes = np.zeros(counts.shape, np.uint8)
     for start in range(first, n, WIDTH):
         width = min(WIDTH, n - start)
         for i in range(first, min(stop, start + width), step):
@@ -56,8 +61,11 @@ def _strip(
                     high = ROWS * WIDTH if whole else r * WIDTH + width
                     sums[b] += _gap(dp[low:high], dq[low:high])
                     if counts.size:
-                        _tally(dp[low:high], scales[0], bins, counts[0])
-                        _tally(dq[low:high], scales[1], bins, counts[1])
+                        _tally(dp[low:high], scales[0], bins, low_bytes[0], counts[0])
+                        _tally(dq[low:high], scales[1], bins, low_bytes[1], counts[1])
+    for side in range(len(counts)):
+        for j in range(counts.shape[1]):
+            counts[side, j] += low_bytes[side, j]
     return sums
 
 
