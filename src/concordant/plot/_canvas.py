@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 
 # From Okabe and Ito's palette, which stays distinct under every kind of colour blindness.
-BLUE, SKY, VERMILION, GREY = "#0072B2", "#56B4E9", "#D55E00", "#666666"
+BLUE, SKY, VERMILION = "#0072B2", "#56B4E9", "#D55E00"
 
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 """Text properties under which `$`, `_` and `\\` are characters like any other."""
