@@ -55,15 +55,20 @@ def distance_tile(a: Array, b: Array, metric: str, kernel: bool = False) -> Arra
     if _uses_product(a.shape[2], metric, kernel):
         return _by_product(a, b, root, kernel)
     if kernel:
-        from .cpu.tiles import fill_tiles
-
-        tiles = np.empty((max(len(a), len(b)), a.shape[1], b.shape[1]), a.dtype)
-        fill_tiles(np.ascontiguousarray(a.mT), np.ascontiguousarray(b.mT), True, root, tiles)
-        return tiles
+        return _by_kernel(a.mT, b.mT, squared=True, root=root)
     tiles = (a[:, :, None, 0] - b[:, None, :, 0]) ** 2
     for feature in range(1, a.shape[2]):
         tiles += (a[:, :, None, feature] - b[:, None, :, feature]) ** 2
     return namespace(a).sqrt(tiles) if root else tiles
+
+
+def _by_kernel(a: np.ndarray, b: np.ndarray, squared: bool, root: bool) -> np.ndarray:
+    """By differences, for points stored as columns."""
+    from .cpu.tiles import fill_tiles
+
+    tiles = np.empty((max(len(a), len(b)), a.shape[2], b.shape[2]), a.dtype)
+    fill_tiles(np.ascontiguousarray(a), np.ascontiguousarray(b), squared, root, tiles)
+    return tiles
 
 
 def _by_product(a: Array, b: Array, root: bool, kernel: bool) -> Array:
@@ -109,13 +114,9 @@ def _repaired(tiles: Array, limits: Array, a: Array, b: Array) -> Array:
 
 def manhattan_columns(a: Array, b: Array, kernel: bool = False) -> Array:
     """Distances (B, r, c) between points stored as columns: `a` (B, d, r) and `b` (B, d, c)."""
-    shape = max(a.shape[0], b.shape[0]), a.shape[2], b.shape[2]
     if kernel:
-        from .cpu.tiles import fill_tiles
-
-        tiles = np.empty(shape, a.dtype)
-        fill_tiles(np.ascontiguousarray(a), np.ascontiguousarray(b), False, False, tiles)
-        return tiles
+        return _by_kernel(a, b, squared=False, root=False)
+    shape = max(a.shape[0], b.shape[0]), a.shape[2], b.shape[2]
     xp = namespace(a)
     tiles = xp.zeros(shape, dtype=a.dtype, device=a.device)
     for features in blocks(a.shape[1], shape[0] * shape[1] * shape[2], a):

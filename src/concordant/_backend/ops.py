@@ -109,6 +109,12 @@ def lookup_rows(tables: Array, indices: Array) -> Array:
     return lookup(flat, indices + arange(batch, indices)[:, None] * size)
 
 
+def number_marked(mask: Array, elsewhere: int = 0) -> Array:
+    """0, 1, 2, … at the true places along the last axis of `mask`, and `elsewhere` at the rest."""
+    xp = namespace(mask)
+    return xp.where(mask, xp.cumulative_sum(as_int(mask), axis=-1) - 1, elsewhere)
+
+
 def batch_rows(x: Array, rows: slice) -> Array:
     """Some rows of a batch. A single row stands for all of them."""
     return x if x.shape[0] == 1 else x[rows, ...]

@@ -7,8 +7,8 @@ from itertools import groupby
 
 from .blocks import blocks, map_blocks, wants_kernel
 from .distances import manhattan_columns
-from .ops import arange, cast, full, join, lookup, put
-from .pair_pass import upper_tiles
+from .ops import cast, full, join, lookup, put
+from .pair_pass import above_diagonal, upper_tiles
 from .placement import Array, namespace
 
 Tile = tuple[slice, slice]
@@ -29,7 +29,7 @@ def distance_gradient(x: Array, weights: Array) -> Array:
         own, height = weights[starts[rows.start, cols.start]], rows.stop - rows.start
         if rows != cols:
             return [xp.reshape(own, (height, -1))]
-        return [put(full((height, height), 0, x, x.dtype), _above_diagonal(height, x), own)]
+        return [put(full((height, height), 0, x, x.dtype), above_diagonal(height, x), own)]
 
     return _gradients([x], weigh)[0]
 
@@ -42,7 +42,7 @@ def gap_gradients(p: Array, q: Array, wanted: Sequence[bool]) -> Iterator[Array]
         dp, dq = (manhattan_columns(x[None, :, rows], x[None, :, cols], kernel) for x in (p, q))
         signs = xp.sign(dp - dq)[0, ...]
         if rows == cols:
-            signs = xp.where(_above_diagonal(signs.shape[0], p), signs, 0.0)
+            signs = xp.where(above_diagonal(signs.shape[0], p), signs, 0.0)
         return [side for side, asked in zip((signs, -signs), wanted) if asked]
 
     found = _gradients([x for x, asked in zip((p, q), wanted) if asked], weigh)
@@ -62,10 +62,6 @@ def mean_gap_gradient(x: Array, y: Array) -> Array:
         return put(xp.empty_like(balance), order, balance / float(x.shape[0] * y.shape[0]))
 
     return join(map_blocks(part, blocks(x.shape[0], 1, x), x))
-
-
-def _above_diagonal(side: int, like: Array) -> Array:
-    return arange(side, like)[:, None] < arange(side, like)
 
 
 def _gradients(

@@ -123,14 +123,19 @@ def upper_tiles(
             yield band, slice(left, min(left + side, n))
 
 
+def above_diagonal(side: int, like: Array) -> Array:
+    """The pairs i < j of a tile on the diagonal."""
+    positions = arange(side, like)
+    return positions[:, None] < positions
+
+
 def distinct_pairs(tile: Array, rows: slice, cols: slice) -> Array:
     """Flatten a tile (B, r, c) to one value for each pair i < j that it holds."""
     xp = namespace(tile)
     flat = xp.reshape(tile, (tile.shape[0], -1))
     if rows != cols:
         return flat
-    positions = arange(tile.shape[1], tile)
-    above = xp.nonzero(xp.reshape(positions[:, None] < positions, (-1,)))[0]
+    above = xp.nonzero(xp.reshape(above_diagonal(tile.shape[1], tile), (-1,)))[0]
     return xp.take(flat, as_int(above), axis=1)
 
 

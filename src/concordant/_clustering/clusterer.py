@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from .._backend.blocks import batches
 from .._backend.job import Job
-from .._backend.ops import arange, as_int, lookup_rows
+from .._backend.ops import arange, lookup_rows, number_marked
 from .._backend.placement import Array, Placement, for_work, namespace
 from .._backend.random import Random
 from .._backend.threads import split
@@ -136,11 +136,10 @@ def _blamed(activity: str) -> Iterator[None]:
 
 def numbered(labels: Labels) -> Array:
     """Labels (B, n) that count each row's clusters from 0, in order, with −1 for noise."""
-    xp = namespace(labels.codes)
     used = labels.sizes() > 0
     if (noise := labels.noise_code()) is not None:
         used = used & (arange(labels.size, used) != noise)
-    numbers = xp.where(used, xp.cumulative_sum(as_int(used), axis=1) - 1, NOISE_LABEL)
+    numbers = number_marked(used, NOISE_LABEL)
     return lookup_rows(numbers, labels.codes)
 
 

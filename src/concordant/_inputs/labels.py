@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._backend.counting import count
-from .._backend.ops import arange, as_int, batch_rows, cast, lookup
+from .._backend.ops import arange, as_int, batch_rows, cast, lookup, number_marked
 from .._backend.placement import Array, Placement, beside, namespace, on_host, to_host, wide
 from .._backend.segments import segment_sum
 
@@ -113,8 +113,7 @@ class Labels:
         kept = xp.nonzero(used)[0]
         if kept.shape[0] in (0, self.size):
             return self
-        numbering = xp.cumulative_sum(as_int(used)) - 1
-        codes = lookup(xp.where(used, numbering, 0), self.codes)
+        codes = lookup(number_marked(used), self.codes)
         return self.recoded(codes, size=kept.shape[0], values=self.values_of(kept))
 
     def values_of(self, codes: Array) -> Array:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._backend.blocks import require_room
-from .._backend.ops import as_int, join, lookup, numbers, widen
+from .._backend.ops import as_int, join, lookup, number_marked, numbers, widen
 from .._backend.placement import Array, ArrayLike, beside, namespace, place, to_host
 from .._backend.segments import segment_sum
 from .._inputs.arrays import as_array, as_numbers, kind_of, missing_error
@@ -195,9 +195,7 @@ def labelled(table: Table, sides: tuple[Partition, Partition], delivery: Deliver
     if 0 in shape:
         table = empty_table(table.batch, rows)
     elif shape != table.shape and table.is_sparse:
-        row_numbers, col_numbers = (
-            xp.where(mask, xp.cumulative_sum(as_int(mask)) - 1, 0) for mask in used
-        )
+        row_numbers, col_numbers = map(number_marked, used)
         # Padding may land on an occupied cell here, which adding up makes harmless.
         cells = lookup(row_numbers, table.rows), lookup(col_numbers, table.cols)
         table = tabulate(*cells, shape, table.counts)

@@ -8,7 +8,16 @@ from numbers import Integral
 import numpy as np
 
 from .._backend.blocks import blocks, map_blocks
-from .._backend.ops import arange, as_int, at_least, join, lookup_rows, ratio, total, widen
+from .._backend.ops import (
+    arange,
+    at_least,
+    join,
+    lookup_rows,
+    number_marked,
+    ratio,
+    total,
+    widen,
+)
 from .._backend.placement import Array, ArrayLike, beside, namespace
 from .._backend.random import Seed, host_generator
 from .._inputs.clustering import Clustering, Metric, score_clustering
@@ -80,7 +89,7 @@ def _silhouettes_in_place(clustering: Clustering) -> Array:
     if kept is None:
         return values
     xp = namespace(values)
-    places = at_least(xp.cumulative_sum(as_int(kept[0, :])) - 1, 0)
+    places = number_marked(kept[0, :])
     return xp.where(kept, xp.take(values, places, axis=1), xp.nan)
 
 

@@ -11,7 +11,16 @@ import math
 import numpy as np
 
 from .._backend.blocks import blocks
-from .._backend.ops import arange, as_int, at_least, epsilon, full, join, lookup, widen
+from .._backend.ops import (
+    arange,
+    at_least,
+    epsilon,
+    full,
+    join,
+    lookup,
+    number_marked,
+    widen,
+)
 from .._backend.placement import Array, beside, namespace
 
 # Stirling's series is exact to rounding from here on.
@@ -74,7 +83,7 @@ def _later_terms(tables: Array, latest: Array, width: int) -> Array:
 def _spread(values: Array, mask: Array) -> Array:
     """`values` at the true places of `mask`, and 0 elsewhere."""
     xp = namespace(mask)
-    return xp.where(mask, lookup(values, at_least(xp.cumulative_sum(as_int(mask)) - 1, 0)), 0.0)
+    return xp.where(mask, lookup(values, number_marked(mask)), 0.0)
 
 
 def _log_probability(tables: Array, population: int) -> Array:
