@@ -4,6 +4,8 @@ import time
 import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,16 +33,32 @@ class Trial:
     peer_scale: float = 1.0
     # Training loops hold tensors, so lists and pandas objects are not timed for them.
     tensors_only: bool = False
+    # Where a budget is for one step of a loop: the loop alone, and how many steps it takes.
+    counted: Callable | None = None
+    steps: int = 1
+
+
+class Budget(NamedTuple):
+    """The most that one call may ask of a device."""
+
+    launches: float = inf
+    syncs: float = inf
+    gigabytes: float = inf
 
 
 @dataclass
 class Case:
-    """A named trial, built only when it runs. `target` is a least ratio to the fastest peer."""
+    """A named trial, built only when it runs. `target` is a least ratio to the fastest peer.
+
+    `stand_in` is a smaller trial for the emulator, and the factor that its costs are scaled by.
+    """
 
     name: str
     build: Callable[[], Trial]
     target: float | None = None
     target_ms: float | None = None
+    budget: Budget | None = None
+    stand_in: tuple[Callable[[], Trial], float] | None = None
     cuda_only: bool = False
 
 

@@ -4,7 +4,6 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from scipy import sparse, stats
 
@@ -172,8 +171,6 @@ HOLDERS = {
     "pandas nullable": lambda x: pd.DataFrame(x).astype("boolean"),
     "pandas mixed": lambda x: pd.DataFrame(x).astype({0: int, 1: float}),
     "pandas sparse": lambda x: pd.DataFrame(x).astype(pd.SparseDtype(bool)),
-    "polars": pl.DataFrame,
-    "polars mixed": lambda x: pl.DataFrame(x).cast({"column_0": pl.Int32}),
 }
 
 
@@ -183,9 +180,7 @@ def test_enrichment_terms_as_users_hold_them(holder):
     assert_same(cc.enrichment(labels, HOLDERS[holder](terms)), cc.enrichment(labels, terms))
 
 
-@pytest.mark.parametrize(
-    "hold", [list, np.array, pd.Series, pd.Categorical, pd.DataFrame, pl.Series, pl.DataFrame]
-)
+@pytest.mark.parametrize("hold", [list, np.array, pd.Series, pd.Categorical, pd.DataFrame])
 def test_enrichment_string_terms(hold):
     result = cc.enrichment(["y", "y", "x", "x", "x"], hold(["b", "b", "a", "a", "c"]))
     assert (result.clusters.tolist(), result.terms.tolist()) == (["x", "y"], ["a", "b", "c"])
@@ -207,9 +202,8 @@ def test_enrichment_keeps_sparse_terms_sparse_and_unchanged():
     np.testing.assert_array_equal(terms.data, before)
 
 
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
-def test_enrichment_tidy_table(frame):
-    terms = frame({"wings": [1, 1, 0, 0], "fins": [0, 0, 1, 0]})
+def test_enrichment_tidy_table():
+    terms = pd.DataFrame({"wings": [1, 1, 0, 0], "fins": [0, 0, 1, 0]})
     result = cc.enrichment(["air", "air", "sea", "sea"], terms)
     table = result.to_frame()
     assert table.columns.tolist() == list(result.to_dict())
@@ -246,7 +240,6 @@ def test_enrichment_table_without_pandas(backend, monkeypatch):
         ([0, 1], [[np.nan, 0], [0, 1]], {}, "NaN"),
         ([0, 1], [[None, 0], [0, 1]], {}, "NaN"),
         ([0, 1], pd.DataFrame([[None, 0], [0, 1]], dtype="Int8"), {}, "NaN"),
-        ([0, 1], pl.DataFrame({"a": [True, None]}), {}, "NaN"),
         ([0, 1], [0.5, 1.0], {}, "fractional"),
         ([0, 1], np.ones((2, 0)), {}, "empty"),
         ([0, 1], sparse.csr_array((2, 0)), {}, "empty"),

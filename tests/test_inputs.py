@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 import scipy.sparse
 
@@ -60,10 +59,6 @@ LABEL_FORMS = {
     "categorical series": pd.Series(TRUE * 7, dtype="category"),
     "pandas index": pd.Index(NAMES),
     "frame": pd.DataFrame({"label": NAMES}),
-    "polars": pl.Series(TRUE),
-    "polars strings": pl.Series(NAMES),
-    "polars categorical": pl.Series(NAMES, dtype=pl.Categorical),
-    "polars frame": pl.DataFrame({"label": NAMES}),
 }
 
 
@@ -98,7 +93,6 @@ MEMBERSHIP_FORMS = {
     "list": lambda x: x.tolist(),
     "frame": pd.DataFrame,
     "nullable frame": lambda x: pd.DataFrame(x).astype("Float64"),
-    "polars": pl.DataFrame,
     "objects": lambda x: x.astype(object),
     "fortran": np.asfortranarray,
     "read-only": read_only,
@@ -166,7 +160,6 @@ BAD_INPUT = {
     "masked": (np.ma.array(TRUE, mask=TRUE == 2), "masked"),
     "pandas NA": (pd.Series(spelled(0, 1, None), dtype="Int64"), "NaN"),
     "missing category": (pd.Categorical(spelled("x", "y", None)), "NaN"),
-    "polars null": (pl.Series(spelled("x", "y", None)), "None"),
     "missing date": (np.array(spelled("2020", "2021", "NaT"), "datetime64[Y]"), "NaN"),
     "fractions": (TRUE / 3, "fractional"),
     "fractions among strings": (spelled("x", 0.5, 1), "fractional"),

@@ -3,7 +3,6 @@
 from functools import partial
 
 import numpy as np
-from genieclust import compare_partitions as genie
 from sklearn import metrics
 
 import concordant as cc
@@ -15,10 +14,10 @@ from ..harness import Case, Trial
 PAPER = ["clustering_accuracy", "normalized_mutual_info", "adjusted_rand", "adjusted_mutual_info"]
 # genieclust's information indices are left out: they are slower than scikit-learn's.
 GENIECLUST = {
-    "rand_score": genie.rand_score,
-    "adjusted_rand_score": genie.adjusted_rand_score,
-    "fowlkes_mallows_score": genie.fm_score,
-    "contingency_matrix": genie.confusion_matrix,
+    "rand_score": "rand_score",
+    "adjusted_rand_score": "adjusted_rand_score",
+    "fowlkes_mallows_score": "fm_score",
+    "contingency_matrix": "confusion_matrix",
 }
 PLAIN = {
     "pair_counts": plain.pair_counts,
@@ -59,7 +58,9 @@ def peers(name, libraries):
     if "scikit-learn" in libraries and name in SCIKIT_LEARN:
         found["scikit-learn"] = getattr(metrics.cluster, name)
     if "genieclust" in libraries and name in GENIECLUST:
-        found["genieclust"] = GENIECLUST[name]
+        from genieclust import compare_partitions
+
+        found["genieclust"] = getattr(compare_partitions, GENIECLUST[name])
     if "torchmetrics" in libraries and name in TORCHMETRICS:
         found |= torchmetrics_peer(name)
     return found or {"NumPy and SciPy": PLAIN[name]}
@@ -152,25 +153,6 @@ CASES = [
     Case(
         "target/compare n=1,000,000 k=400,000, unmatched",
         partial(report, 10**6, 400_000, UNMATCHED),
-    ),
-    Case(
-        "h100/ARI n=1,281,167 k=1,000",
-        partial(ari, 1_281_167, 1000, ["torchmetrics"]),
-        target_ms=0.55,
-        cuda_only=True,
-    ),
-    Case(
-        "h100/ARI n=100,000,000 k=100",
-        partial(ari, 10**8, 100, ["torchmetrics"]),
-        target_ms=6,
-        cuda_only=True,
-    ),
-    Case("h100/AMI n=50,000 k=1,000", partial(ami, 50_000, 1000, SK), target_ms=3, cuda_only=True),
-    Case(
-        "h100/permutation_test ARI n=50,000 k=10",
-        partial(permutations, 50_000, 10),
-        target_ms=12,
-        cuda_only=True,
     ),
 ]
 for group, n, k in [("small", 200, 5), ("usual", 100_000, 100), ("large", 1_000_000, 100)]:

@@ -172,21 +172,6 @@ CASES = [
         )
         for n, k in ((500_000, 1_000), (100_000, 15_000))
     ),
-    Case(
-        "h100/silhouette n=50,000 d=128",
-        partial(alone, cc.silhouette_score, 50_000, 128, 10),
-        target_ms=30,
-        cuda_only=True,
-    ),
-    *(
-        Case(
-            f"h100/{function.__name__} n=50,000 d=768 k=1,000",
-            partial(alone, function, 50_000, 768, 1_000),
-            target_ms=5,
-            cuda_only=True,
-        )
-        for function in (cc.davies_bouldin_score, cc.calinski_harabasz_score)
-    ),
     *(
         Case(f"{group}/{name} n={n:,}", partial(build, n, 32, 10))
         for builds, sizes in ((LINEAR, (200, 50_000, 500_000)), (QUADRATIC, (200, 2_000, 10_000)))

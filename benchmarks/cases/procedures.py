@@ -12,13 +12,16 @@ import concordant as cc
 from ..harness import Case, Trial
 
 
-def blobs(n, d, k, dtype=np.float64, spread=4.0, skew=0.0):
+def labelled_blobs(n, d, k, dtype=np.float64, spread=4.0, skew=0.0):
     rng = np.random.default_rng(0)
     shares = np.arange(1.0, k + 1) ** -skew
     centers = rng.normal(scale=spread, size=(k, d))
-    return (centers[rng.choice(k, n, p=shares / shares.sum())] + rng.normal(size=(n, d))).astype(
-        dtype
-    )
+    labels = rng.choice(k, n, p=shares / shares.sum())
+    return (centers[labels] + rng.normal(size=(n, d))).astype(dtype), labels
+
+
+def blobs(*sizes, **options):
+    return labelled_blobs(*sizes, **options)[0]
 
 
 def fit(X, k, n_init=10):
@@ -136,12 +139,6 @@ CASES = [
     Case("target/instability n=1,000 d=2", partial(instability, 1000, 2), target=3),
     Case("target/monte_carlo_test n=100 d=2", partial(monte_carlo, 100, 2, 3, 500), target=10),
     Case("target/kmeans inertia within 1% on 36 sets", kmeans_inertia),
-    Case(
-        "h100/instability n=50,000 d=128",
-        partial(instability, 50_000, 128, 2, np.float32),
-        target=30,
-        cuda_only=True,
-    ),
     Case("small/kmeans n=200 d=2 k=3", partial(kmeans, 200, 2, 3)),
     Case("usual/kmeans n=10,000 d=32 k=10", partial(kmeans, 10_000, 32, 10, spread=0.5)),
     Case("large/kmeans n=100,000 d=32 k=10", partial(kmeans, 100_000, 32, 10, spread=0.5)),

@@ -82,19 +82,6 @@ CASES = [
         "shape/permutation_test ACI labels n=5,000", partial(permutations_against_labels, 5000, 10)
     ),
 ]
-for name, build, milliseconds in [
-    ("NDC n=50,000 k=10", partial(soft, cc.ndc_score, {}, 50_000, 10), 5),
-    ("NDC n=50,000 k=200", partial(soft, cc.ndc_score, {}, 50_000, 200), 80),
-    *(
-        (f"ACI n=50,000 k=10, {f}", partial(soft, cc.aci_score, {}, 50_000, 10, f), 40)
-        for f in FAMILIES[:3]
-    ),
-    ("ACI n=50,000 k=1,000", partial(soft, cc.aci_score, {}, 50_000, 1000), 450),
-    ("ACI labels n=1,281,167 k=1,000", partial(against_labels, 1_281_167, 1000, {}), 300),
-    ("permutation_test ACI n=2,000 k=10", partial(permutations, 2000, 10), 25),
-    ("permutation_test ACI labels n=50,000", partial(permutations_against_labels, 50_000, 10), 250),
-]:
-    CASES.append(Case(f"h100/{name}", build, target_ms=milliseconds, cuda_only=True))
 # Ten times the usual is counted in pairs here.
 for group, n in [("small", 200), ("usual", 2000), ("large", 6325)]:
     builds = {

@@ -22,7 +22,7 @@ WITH_AMI = (*ARI_AND_NMI, "adjusted_mutual_info")
 INTERNAL = ("calinski_harabasz", "davies_bouldin")
 
 
-def epoch(metrics, *arrays, harden=False):
+def fed(metrics, *arrays, harden=False):
     import torch
 
     tensors = [torch.as_tensor(x) for x in arrays]
@@ -32,7 +32,17 @@ def epoch(metrics, *arrays, harden=False):
             batch = batch[0].argmax(1), batch[1]
         for metric in metrics:
             metric.update(*batch)
-    return [metric.compute() for metric in metrics]
+    return metrics
+
+
+def epoch(metrics, *arrays, harden=False):
+    return [metric.compute() for metric in fed(metrics, *arrays, harden=harden)]
+
+
+def updates_only(k, *arrays):
+    return fed(
+        [cc.torchmetrics.ExternalScores(ARI_AND_NMI, num_classes=k, num_clusters=k)], *arrays
+    )
 
 
 def their_epoch(indices, *arrays, harden=False):
