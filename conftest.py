@@ -7,8 +7,9 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from concordant._backend import blocks, placement
-from tests.backends import CPU, CUDA, Backend, chooses_its_backends
+from concordant._backend import blocks, placement, routes
+from gpu_tests import emulation
+from tests.backends import CPU, CUDA, MPS, TRITON, Backend, chooses_its_backends
 
 os.environ.setdefault("MPLBACKEND", "Agg")
 
@@ -19,21 +20,39 @@ if find_spec("torchmetrics") is None:
     collect_ignore_glob += [f"src/concordant/{name}*" for name in _TORCH_ONLY]
 
 
+def pytest_addoption(parser):
+    parser.addoption("--emulate", action="store_true", help="run gpu_tests on stand-ins for a card")
+
+
+def pytest_configure(config):
+    if config.getoption("emulate"):
+        emulation.install()
+
+
 def pytest_generate_tests(metafunc):
     test = metafunc.definition
-    if "backend" in metafunc.fixturenames and not chooses_its_backends(test.iter_markers()):
-        on_gpu = test.nodeid.startswith("gpu_tests")
-        metafunc.parametrize("backend", CUDA if on_gpu else CPU, indirect=True)
+    if "backend" not in metafunc.fixturenames or chooses_its_backends(test.iter_markers()):
+        return
+    names = CPU
+    if test.nodeid.startswith("gpu_tests"):
+        # The interpreter is too slow to force the kernels on in every test.
+        names = [*CUDA, MPS] if metafunc.config.getoption("emulate") else CUDA + TRITON
+    metafunc.parametrize("backend", names, indirect=True)
 
 
 @pytest.fixture
-def backend(request, monkeypatch):
+def device():
+    """What a test's backend runs on. `gpu_tests/` puts a card here."""
+
+
+@pytest.fixture
+def backend(request, monkeypatch, device):
     backend = Backend(request.param)
     # The CPU lane may run without torch; the GPU lane must fail rather than skip.
-    (import_module if backend.name in CUDA else pytest.importorskip)(backend.library)
+    (pytest.importorskip if backend.name in CPU else import_module)(backend.library)
     backend([0])
-    if backend.name == "kernels":
-        monkeypatch.setattr(blocks, "KERNEL_WORK", 0)
+    if backend.name.endswith("kernels"):
+        monkeypatch.setattr(routes, "KERNEL_WORK", 0)
     if backend.name == "torch-native":
         monkeypatch.setattr(placement, "runs_through_numpy", lambda x: False)
     return backend

@@ -9,14 +9,16 @@ from concordant._backend.placement import to_host
 
 CPU = ["numpy", "kernels", "torch", "torch-native", "strict-device1", "strict-no_float64"]
 CUDA = ["torch-cuda", "cupy"]
+TRITON = ["torch-cuda-kernels", "cupy-kernels"]
+MPS = "torch-mps"
 
 
 @dataclass(frozen=True)
 class Backend:
     """One way of holding arrays.
 
-    "kernels" is NumPy with the Numba kernels forced on at any size. "torch-native" keeps CPU
-    tensors in torch, so that they take the code that CUDA tensors take.
+    A name that ends in "kernels" has them forced on at any size; alone, that is NumPy with Numba's.
+    "torch-native" keeps CPU tensors in torch, so that they take the code that CUDA tensors take.
     """
 
     name: str
@@ -27,19 +29,28 @@ class Backend:
         return {"kernels": "numpy", "strict": "array_api_strict"}.get(first, first)
 
     @property
+    def torch_device(self):
+        return "mps" if self.name == MPS else "cuda" if self.name in CUDA + TRITON else "cpu"
+
+    @property
+    def has_float64(self):
+        return self.name not in ("strict-no_float64", MPS)
+
+    @property
     def tolerance(self):
         """The promised error for labels and float64 input."""
-        return 1e-5 if self.name == "strict-no_float64" else 1e-9
+        return 1e-9 if self.has_float64 else 1e-5
 
     def __call__(self, x):
         """`x` as an array of this backend."""
         x, xp = np.array(x), import_module(self.library)
+        if x.dtype == np.float64 and not self.has_float64:
+            x = x.astype(np.float32)
         if self.library == "torch":
-            return xp.tensor(x, device="cuda" if self.name == "torch-cuda" else "cpu")
+            return xp.tensor(x, device=self.torch_device)
         if self.library != "array_api_strict":
             return xp.asarray(x)
-        if x.dtype == np.float16 or (x.dtype == np.float64 and self.name == "strict-no_float64"):
-            x = x.astype(np.float32)
+        x = x.astype(np.float32) if x.dtype == np.float16 else x
         return xp.asarray(x, device=xp.Device(self.name.partition("-")[2]))
 
     def host(self, result):

@@ -15,8 +15,9 @@ import torch.distributed as dist
 from torchmetrics import MetricCollection
 
 import concordant as cc
-from concordant._backend import pair_pass, placement
-from concordant.internal.space import Space
+from concordant._backend import placement
+from concordant._backend.pair_pass import Strips
+from concordant._backend.space import Space
 from concordant.soft import disagreement
 from concordant.torchmetrics import ExternalScores, InternalScores
 from tests.samples import labelings, memberships
@@ -201,17 +202,17 @@ FAILURES = {
 def work_done():
     """How many pairs of objects this rank visits in the two quadratic passes."""
     done = {"pairs": 0, "distances": 0}
-    strip, tile = pair_pass._portable_strip, Space.tile
+    strip, tile = Strips.__call__, Space.tile
 
-    def counted_strip(p, q, rows, reaches):
-        done["pairs"] += sum(p.shape[1] - 1 - row for row in range(rows.start, rows.stop))
-        return strip(p, q, rows, reaches)
+    def counted_strip(self, rows):
+        done["pairs"] += sum(self.p.shape[1] - 1 - row for row in range(rows.start, rows.stop))
+        return strip(self, rows)
 
-    def counted_tile(self, rows, cols, kernel):
+    def counted_tile(self, rows, cols, tiles):
         done["distances"] += len(range(N)[rows]) * len(range(N)[cols])
-        return tile(self, rows, cols, kernel)
+        return tile(self, rows, cols, tiles)
 
-    pair_pass._portable_strip, Space.tile = counted_strip, counted_tile
+    Strips.__call__, Space.tile = counted_strip, counted_tile
     cc.distributed.compare(mine(P), mine(Q), "aci")
     cc.distributed.evaluate(mine(X), mine(PRED), "silhouette")
     return done

@@ -29,6 +29,7 @@ class Slicer:
         self.n_clusters = 1
 
     def fit(self, X):
+        assert type(X) is np.ndarray
         self.labels_ = by_rank(X, self.n_clusters)
 
 
@@ -54,6 +55,18 @@ def test_a_plain_estimator_gets_numpy(backend):
     slicer = Slicer()
     backend.check(cc.sweep(backend(X), [4], slicer).labels, [by_rank(X, 4)])
     assert vars(slicer) == {"n_clusters": 1}
+
+
+@every_procedure
+@pytest.mark.parametrize("estimator", [KMeans(n_init=1), GaussianMixture()], ids=["hard", "soft"])
+def test_scikit_learn_estimators_take_device_arrays(backend, procedure, estimator):
+    found, expected = (vars(procedure(x, cluster=estimator, rng=0)) for x in (backend(X), X))
+    if "labels" in expected:
+        assert adjusted_rand_score(TRUTH, backend.host(found["labels"])[1]) == 1
+    elif "statistic" in expected:
+        backend.check(found["statistic"], expected["statistic"])
+    else:
+        assert backend.host(found["values"]).argmax() == 1
 
 
 def test_rng_seeds_an_estimator_unless_it_has_a_seed(rng):

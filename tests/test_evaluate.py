@@ -13,8 +13,10 @@ from sklearn.model_selection import GridSearchCV
 
 import concordant as cc
 from concordant._backend.job import Job
+from concordant._backend.space import Space
+from concordant._backend.tiles import Tiles
 from concordant._reports.evaluate import evaluate_with
-from concordant.internal import moments, space
+from concordant.internal import moments
 
 from . import internal_oracles as oracle
 from .internal_oracles import blobs
@@ -63,15 +65,15 @@ def count_calls(monkeypatch, owner, name):
 
 def test_evaluate_computes_each_statistic_once(rng, monkeypatch):
     sums = count_calls(monkeypatch, moments, "deviation_sums")
-    tiles = count_calls(monkeypatch, space, "distance_tile")
+    tiles = count_calls(monkeypatch, Space, "tile")
     cc.evaluate(rng.normal(size=(20, 100, 3)), rng.integers(4, size=(20, 100)), "all")
     assert len(sums) == 1
-    assert [points.shape for points, *_ in tiles] == [(20, 32, 3), (20, 100, 3)]
+    assert [space.points.shape for space, *_ in tiles] == [(20, 32, 3), (20, 100, 3)]
 
 
 @pytest.mark.parametrize("metric", ["cosine", "sqeuclidean"])
 def test_these_silhouettes_take_no_pairwise_distances(rng, monkeypatch, metric):
-    tiles = count_calls(monkeypatch, space, "distance_tile")
+    tiles = count_calls(monkeypatch, Space, "tile")
     assert cc.silhouette_score(*blobs(rng, [30, 30], 8), metric=metric) > 0.5
     assert not tiles
 
@@ -94,7 +96,7 @@ class ThreadJob(Job):
 @pytest.mark.parametrize("sizes", [[2, 1], [60, 50, 1, 3, 70], [2] * 50])
 def test_workers_split_the_distances_and_agree(rng, monkeypatch, sizes):
     X, labels = blobs(rng, sizes, 4)
-    tiles = count_calls(monkeypatch, space, "distance_tile")
+    tiles = count_calls(monkeypatch, Tiles, "distances")
     slots, barrier = [None] * 3, Barrier(3, timeout=20)
     jobs = [ThreadJob(rank, slots, barrier) for rank in range(3)]
     with ThreadPoolExecutor(3) as pool:
@@ -102,7 +104,7 @@ def test_workers_split_the_distances_and_agree(rng, monkeypatch, sizes):
     for report in reports:
         assert report == pytest.approx(oracle.of_distances(oracle.distances(X), labels), rel=1e-9)
     samples = 3 * min(len(X), 32) ** 2
-    assert sum(a.shape[1] * b.shape[1] for a, b, *_ in tiles) - samples < 0.7 * len(X) ** 2
+    assert sum(a.shape[1] * b.shape[1] for _, a, b in tiles) - samples < 0.7 * len(X) ** 2
 
 
 def three_blobs():

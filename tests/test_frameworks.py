@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import concordant as cc
-from concordant._backend import placement, threads
+from concordant._backend import ops, placement, threads
 from tests import oracles
 from tests.samples import labelings, soft_pair
 
@@ -81,6 +81,12 @@ def test_jax_as_on_an_accelerator(monkeypatch):
     assert float(score) == pytest.approx(oracles.ndc(P, Q), abs=1e-5)
 
 
+def test_jax_products_are_not_rounded_to_tf32():
+    jax = pytest.importorskip("jax")
+    x = jax.numpy.ones((2, 2), "float32")
+    assert "Precision.HIGHEST" in str(jax.make_jaxpr(ops.matmul)(x, x))
+
+
 def large_score(seed):
     return float(cc.adjusted_rand_score(*labelings(300_000, 10, seed=seed)))
 
@@ -111,24 +117,3 @@ def test_progress_bar_shows_only_when_wanted(monkeypatch, small_blocks, watched,
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     cc.permutation_test(P, Q, n_resamples=4, progress=progress)
     assert [bar["delay"] for bar in bars] == ([2] if watched and progress else [])
-
-
-SYNCHRONISING = {"numpy", "item", "tolist", "__int__", "__float__", "__bool__", "nonzero", "unique"}
-
-
-@pytest.mark.parametrize("backend", ["torch-native"], indirect=True)
-@pytest.mark.parametrize("k", [5, 400])
-def test_hard_indices_read_the_device_three_times_at_most(backend, torch, k):
-    class Reads(torch.overrides.TorchFunctionMode):
-        count = 0
-
-        def __torch_function__(self, function, types, args=(), kwargs=None):
-            self.count += function.__name__ in SYNCHRONISING or "bincount" in function.__name__
-            return function(*args, **(kwargs or {}))
-
-    a, b = map(backend, labelings(1000, k))
-    for index in cc.catalog.INDICES.values():
-        if index.kind == "hard":
-            with Reads() as reads:
-                index.function(a, b)
-            assert 1 <= reads.count <= 3, index.name

@@ -140,22 +140,25 @@ def test_sums_of_squares_are_in_the_units_given():
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean"])
-@pytest.mark.parametrize("d", [8, 32])
-def test_near_clusters_in_far_groups(backend, rng, metric, d):
-    labels = np.arange(120) % 4
-    X = rng.normal(size=(120, d)) + 3 * (labels[:, None] % 2) + 1e4 * (labels[:, None] // 2)
+@pytest.mark.parametrize(("d", "apart"), [(8, 1e4), (32, 1e4), (8, 1e7)])
+def test_near_clusters_in_far_groups(backend, rng, metric, d, apart):
+    labels = np.arange(120) % 6
+    X = rng.normal(size=(120, d)) + 3 * (labels[:, None] % 3) + apart * (labels[:, None] // 3)
     X = X.astype("float32")
     expected = oracle.silhouettes(oracle.distances(X, metric), labels)
     backend.check(cc.silhouette_samples(backend(X), backend(labels), metric=metric), expected, 1e-5)
     check_report(backend, X, labels, oracle.of_centroids(X, labels), 1e-5)
 
 
-def test_cosine_of_nearly_parallel_rows(rng):
+def test_cosine_of_nearly_parallel_rows(backend, rng):
     X, labels = blobs(rng, [20, 20], 6)
     X = (X + 3000).astype("float32")
     unit = X / np.linalg.norm(X.astype(float), axis=1, keepdims=True)
     expected = oracle.of_distances(oracle.distances(unit, "sqeuclidean"), labels)
-    assert cc.evaluate(X, labels, QUADRATIC, metric="cosine") == pytest.approx(expected, rel=1e-5)
+    report = cc.evaluate(backend(X), backend(labels), QUADRATIC, metric="cosine")
+    assert {name: backend.host(x) for name, x in report.items()} == pytest.approx(
+        expected, rel=1e-5
+    )
 
 
 def test_long_float32_sums_stay_accurate(backend, rng):
@@ -248,7 +251,7 @@ def test_bfloat16_features_with_gradients_under_autocast(backend, rng):
     X = backend(X).bfloat16().requires_grad_()
     with torch.autocast(X.device.type):
         report = cc.evaluate(X, backend(labels), RATIOS + QUADRATIC)
-    expected = by_definition(X.detach().double().cpu().numpy(), labels)
+    expected = by_definition(X.detach().cpu().double().numpy(), labels)
     for name, value in report.items():
         assert not value.requires_grad
         backend.check(value, expected[name], 1e-5)

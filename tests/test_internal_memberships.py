@@ -140,3 +140,14 @@ def test_xie_beni_of_tight_clusters_far_apart(backend, rng):
     X = 1e5 * np.eye(3)[labels] + rng.normal(size=(60, 3))
     U = np.where(np.eye(3)[labels], 1 - 2e-7, 1e-7)
     assert cc.xie_beni_score(X, U) == pytest.approx(oracle.xie_beni(X, U), rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize("centred", [False, True])
+def test_xie_beni_of_near_clusters_in_far_groups(backend, rng, centred):
+    labels = np.arange(80) % 4
+    centres = np.array([[0, 0], [0, 5], [1e6, 0], [1e6, 5]], "f4")
+    X = (centres[labels] + rng.normal(size=(80, 2))).astype("f4")
+    U = np.kron(np.eye(2), [[0.75, 0.25], [0.25, 0.75]])[labels]
+    given = centres if centred else None
+    expected = oracle.xie_beni(X.astype(float), U, given)
+    backend.check(cc.xie_beni_score(backend(X), backend(U), given), expected, 1e-5)

@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import concordant as cc
 from concordant._backend.centers import Runs
-from concordant._backend.cpu.centers import TiledRuns
+from concordant._backend.cpu.centers import Runs as TiledRuns
 from concordant._backend.job import Job
 from concordant._clustering.lloyd import iterate, seed_centers
 
@@ -62,7 +62,7 @@ def test_kmeans_with_fewer_distinct_points_than_clusters(backend, rng, distinct)
     [("f8", 1, 1e9), ("f8", 1e-120, 0), ("f4", 1, 1e4), ("f4", 1e12, 0), ("f2", 100, 0)],
 )
 def test_kmeans_ignores_shift_and_units(backend, dtype, scale, shift):
-    if dtype == "f8" and backend.name == "strict-no_float64":
+    if dtype == "f8" and not backend.has_float64:
         pytest.skip("The device cannot hold these data.")
     X, truth = ring_of_blobs(4)
     X = (X * scale + shift).astype(dtype)
@@ -74,15 +74,37 @@ def test_kmeans_ignores_shift_and_units(backend, dtype, scale, shift):
     np.testing.assert_allclose(backend.host(result.centers), means, rtol=1e-6, atol=1e-4 * scale)
 
 
+@pytest.mark.parametrize(("dtype", "apart"), [("f4", 1e5), ("f8", 1e13)])
+@pytest.mark.parametrize("d", [2, 40])
+def test_kmeans_tells_near_blobs_apart_in_far_groups(backend, rng, dtype, apart, d):
+    if dtype == "f8" and not backend.has_float64:
+        pytest.skip("The device cannot hold these data.")
+    truth, X = np.arange(400) % 4, rng.normal(size=(400, d))
+    X[:, :2] += np.array([[0, 0], [0, 30], [apart, 0], [apart, 30]])[truth]
+    X = X.astype(dtype)
+    result = cc.kmeans(backend(X), 4, rng=0)
+    squares = cdist(X, backend.host(result.centers), "sqeuclidean")
+    assert adjusted_rand_score(truth, backend.host(result.labels)) == 1
+    backend.check(result.labels, squares.argmin(axis=1))
+    backend.check(result.inertia, squares.min(axis=1).sum(), 1e-5)
+
+
+def test_an_outlier_leaves_the_other_labels_nearest(backend, rng):
+    X = np.vstack([[1e12, 1e12], ring_of_blobs(3)[0]]).astype("f4")
+    result = cc.kmeans(backend(X), 4, rng=0)
+    backend.check(result.labels, cdist(X, backend.host(result.centers)).argmin(axis=1))
+    assert sorted(np.bincount(backend.host(result.labels))) == [1, 30, 30, 30]
+
+
 @pytest.mark.parametrize("runs_on", [Runs, TiledRuns])
 def test_lloyd_steps_match_scikit_learn(runs_on, rng):
     X = rng.random((700, 7))
     runs = runs_on(X[None])
     runs.restart(1)
-    centers = iterate(runs, (X[:6] - runs.origin)[None], 0.0, 300, QUIET)
+    centers = iterate(runs, X[None, None, :6], 0.0, 300, QUIET)
     expected = KMeans(6, init=X[:6], n_init=1, tol=0).fit(X)
     np.testing.assert_array_equal(runs.labels[0, 0], expected.labels_)
-    np.testing.assert_allclose((centers[0] + runs.origin)[0], expected.cluster_centers_)
+    np.testing.assert_allclose(centers[0, 0], expected.cluster_centers_)
 
 
 @pytest.mark.parametrize("runs_on", [Runs, TiledRuns])

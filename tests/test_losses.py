@@ -4,18 +4,22 @@ import pytest
 import concordant as cc
 from concordant._backend import blocks
 from tests import oracles
-from tests.backends import CUDA
 from tests.samples import FAMILIES, soft_pair
 
 torch = pytest.importorskip("torch")
 
 LOSSES = {"ndc": cc.losses.ndc_loss, "aci": cc.losses.aci_loss}
 SCORES = {"ndc": cc.ndc_score, "aci": cc.aci_score}
+ROUNDING = {torch.float64: 1e-12, torch.float32: 1e-5}
 each_loss = pytest.mark.parametrize("name", LOSSES)
 
 
 def leaf(x, **options):
     return torch.tensor(x, **options).requires_grad_()
+
+
+def tensor_of(backend, x):
+    return backend(x) if backend.library == "torch" else torch.tensor(x)
 
 
 def plain_loss(name, p, q):
@@ -30,28 +34,27 @@ def plain_loss(name, p, q):
 @each_loss
 @pytest.mark.parametrize("wanted", [(True, True), (True, False), (False, True)])
 def test_loss_gradients_match_the_definition(backend, small_blocks, name, wanted):
-    device = "cuda" if backend.name in CUDA else "cpu"
-    sides = [
-        torch.tensor(x, device=device, requires_grad=asked)
-        for x, asked in zip(soft_pair(37, 3, 5), wanted)
-    ]
+    sides = [tensor_of(backend, x).requires_grad_(on) for x, on in zip(soft_pair(37, 3, 5), wanted)]
     inputs = [x for x in sides if x.requires_grad]
     ours, plain = LOSSES[name](*sides), plain_loss(name, *sides)
-    torch.testing.assert_close(ours, plain, rtol=0, atol=1e-12)
+    torch.testing.assert_close(ours, plain, rtol=0, atol=ROUNDING[plain.dtype])
     torch.testing.assert_close(
-        *(torch.autograd.grad(3 * loss, inputs) for loss in (ours, plain)), rtol=0, atol=1e-12
+        *(torch.autograd.grad(3 * loss, inputs) for loss in (ours, plain)),
+        rtol=0,
+        atol=ROUNDING[plain.dtype],
     )
 
 
 @each_loss
 def test_loss_gradients_against_labels_match_the_definition(backend, small_blocks, name):
-    device = "cuda" if backend.name in CUDA else "cpu"
     p, q = soft_pair(50, 6, 4)
-    labels, q = torch.tensor(p.argmax(1), device=device), leaf(q, device=device)
-    plain = plain_loss(name, torch.nn.functional.one_hot(labels).double(), q)
+    labels, q = tensor_of(backend, p.argmax(1)), tensor_of(backend, q).requires_grad_()
+    plain = plain_loss(name, torch.nn.functional.one_hot(labels).to(q.dtype), q)
     (expected,) = torch.autograd.grad(plain, q)
     for ours in (LOSSES[name](labels, q), LOSSES[name](q, labels)):
-        torch.testing.assert_close(torch.autograd.grad(ours, q)[0], expected, rtol=0, atol=1e-12)
+        torch.testing.assert_close(
+            torch.autograd.grad(ours, q)[0], expected, rtol=0, atol=ROUNDING[plain.dtype]
+        )
 
 
 @each_loss

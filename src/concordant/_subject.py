@@ -11,7 +11,7 @@ from typing import Any, Protocol, Self, TypeVar
 
 from ._backend.job import Job
 from ._backend.ops import as_int, join
-from ._backend.placement import Array, namespace
+from ._backend.placement import Array, beside, has_float64, namespace
 
 Statistic = TypeVar("Statistic", bound=Callable[..., Any])
 
@@ -46,6 +46,23 @@ def shared(statistic: Statistic) -> Statistic:
         return memo[key]
 
     return remembered  # type: ignore[return-value]
+
+
+def in_float64(statistic: Statistic) -> Statistic:
+    """For an array that float32 cannot get right. A device with nothing wider asks the host."""
+
+    @wraps(statistic)
+    def where_wide(subject: Any, *options: Any, **keywords: Any) -> Array:
+        if has_float64(subject.array):
+            return statistic(subject, *options, **keywords)
+        return beside(statistic(_on_host(subject), *options, **keywords), subject.array)
+
+    return where_wide  # type: ignore[return-value]
+
+
+@shared
+def _on_host(subject: Any) -> Any:
+    return subject.on_host()
 
 
 class Subject(Protocol):

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import reduce
 
 from ._backend.ops import join, row_sums
-from ._backend.placement import Array, ArrayLike, Placement, working
+from ._backend.placement import Array, ArrayLike, Placement, wide
 from ._extras import needs_extra
 from ._inputs.memberships import Memberships
 from ._inputs.options import NOISE, Noise, check_choice
@@ -121,9 +120,9 @@ def _loss(
         _check_size(pair)
     loss = 1 - join([score(pair.chunk(rows)[0]) for rows in pair.chunks()])
     if not loss.requires_grad:  # A single object has no pairs, yet backward() has to work.
-        loss = sum((0 * x.sum().to(home.device) for x in tensors if x.requires_grad), loss)
-    dtypes = (working(x) for x in tensors if x.is_floating_point())
-    return delivery.give(loss.to(reduce(torch.promote_types, dtypes, torch.float32)))
+        loss = sum((0 * _brought(x, home).sum() for x in tensors if x.requires_grad), loss)
+    is_double = any(x.dtype == torch.float64 for x in tensors)
+    return delivery.give(loss.to(wide(home) if is_double else torch.float32))
 
 
 def _stacked(x: ArrayLike) -> ArrayLike:
@@ -133,12 +132,17 @@ def _stacked(x: ArrayLike) -> ArrayLike:
     return x
 
 
+def _brought(x: torch.Tensor, home: torch.Tensor) -> torch.Tensor:
+    """On the device of the call, in a float that it has, and still in the caller's graph."""
+    return (x.to(wide(home)) if x.dtype == torch.float64 else x).to(home.device)
+
+
 def _attached(checked: Partition, x: ArrayLike, placement: _InTorch) -> Partition:
     """A partition in torch, over the caller's own tensor if that holds a graph."""
     if not (checked.from_memberships and getattr(x, "requires_grad", False)):
         return checked.moved(placement)
     # One-hot rows were read as labels, but here they need a gradient like any others.
-    values = x.to(placement.home.device).reshape(-1, *x.shape[-2:])
+    values = _brought(x, placement.home).reshape(-1, *x.shape[-2:])
     has_negatives = isinstance(checked, Memberships) and checked.has_negatives
     return Memberships(values, row_sums(values), has_negatives)
 

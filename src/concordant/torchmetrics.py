@@ -19,6 +19,7 @@ with needs_extra("torch"):
 
 from ._streaming.comparison import Comparison
 from ._streaming.evaluation import Evaluation
+from ._streaming.pieces import can_hold
 from ._streaming.ranks import Ranks
 from ._streaming.stream import State, Stream
 
@@ -114,14 +115,25 @@ class _Scores(Metric):
         own = {name: [x.cpu() for x in held] for name, held in self._state.items()}
         states = Ranks(process_group or self.process_group).exchange(own)
         for name in own:
-            setattr(self, name, [x.to(self.device) for state in states for x in state[name]])
+            setattr(
+                self,
+                name,
+                [
+                    x.to(self.device) if can_hold(self.device, x.dtype) else x
+                    for state in states
+                    for x in state[name]
+                ],
+            )
 
     def _apply(self, fn: Callable[..., Any], exclude_state: Sequence[str] = "") -> torch.nn.Module:
         """Follow the parent module's device, but never its dtype."""
 
         def move(x: torch.Tensor) -> torch.Tensor:
-            moved = fn(x)
-            return moved if moved.dtype == x.dtype else x.to(moved.device)
+            if x.dtype != torch.float64:
+                moved = fn(x)
+                return moved if moved.dtype == x.dtype else x.to(moved.device)
+            device = fn(x.new_empty(0, dtype=torch.int64)).device
+            return x.to(device) if can_hold(device, x.dtype) else x
 
         return super()._apply(move, exclude_state)
 

@@ -13,11 +13,9 @@ from torch.autograd import Function
 from torch.autograd.function import once_differentiable
 
 from .job import Job
-from .pair_gradients import distance_gradient, gap_gradients, mean_gap_gradient
+from .pair_gradients import TRAINING_STEPS, distance_gradient, gap_gradients, mean_gap_gradient
 from .pair_pass import all_distances, pair_pass
 from .placement import Array, beside, for_work
-
-_TRAINING_STEPS = 32
 
 
 class PairDistances(Function):
@@ -26,7 +24,7 @@ class PairDistances(Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor) -> Tensor:
         ctx.save_for_backward(x)
-        return beside(all_distances(for_work(x)), x)
+        return beside(all_distances(for_work(x), TRAINING_STEPS), x)
 
     @staticmethod
     @once_differentiable
@@ -42,7 +40,7 @@ class PairGaps(Function):
     def forward(ctx: Any, p: Tensor, q: Tensor) -> Tensor:
         ctx.save_for_backward(p, q)
         sides = for_work(p), for_work(q)[None, ...]
-        return beside(pair_pass(*sides, Job(progress=False), calls=_TRAINING_STEPS)[0], p)
+        return beside(pair_pass(*sides, Job(progress=False), calls=TRAINING_STEPS)[0], p)
 
     @staticmethod
     @once_differentiable

@@ -27,7 +27,7 @@ def bin_of(distances: Array, reach: float) -> Array:
     return xp.where(distances <= rest, steps, 2 * HALF - steps)
 
 
-def bin_centres(bins: Array, reach: float) -> Array:
+def bin_centres(bins: Array, reach: Array) -> Array:
     xp = namespace(bins)
-    gaps = (xp.astype(xp.minimum(bins, 2 * HALF - bins), wide(bins)) / gain(reach)) ** 2
+    gaps = (xp.astype(xp.minimum(bins, 2 * HALF - bins), wide(bins)) / gain(1.0)) ** 2 * reach
     return xp.where(bins <= HALF, gaps, reach - gaps)

@@ -9,8 +9,8 @@ from typing import Any
 
 from array_api_compat import is_cupy_array, is_torch_array
 
-from .ops import full, put
-from .placement import Array, namespace, on_host
+from .ops import empty, full, put
+from .placement import Array, on_host
 from .threads import Item, Outcome, split, thread_count, thread_map
 
 # Elements in one temporary. The host wants them in cache; a device wants few launches.
@@ -18,8 +18,8 @@ HOST_BLOCK = 2**17
 DEVICE_BLOCK = 2**25
 # Elements in one batch of labelings, permutations or data sets on the host.
 HOST_BATCH = 2**21
-# Elementary steps below which a compiled kernel is not worth loading.
-KERNEL_WORK = 2**24
+# On the host, this many strips keep the threads busy between two looks at the progress bar.
+_STRIPS_PER_STEP = 32
 
 
 def block_size(like: Array) -> int:
@@ -41,6 +41,11 @@ def batches(length: int, per_item: int, like: Array) -> list[slice]:
     return _slices(length, per_item, HOST_BATCH if on_host(like) else DEVICE_BLOCK)
 
 
+def set_batches(length: int, per_item: int, like: Array) -> list[slice]:
+    """Like `batches`, for data sets of which no temporary but one working copy is as large."""
+    return _slices(length, per_item, HOST_BATCH if on_host(like) else 4 * DEVICE_BLOCK)
+
+
 def map_blocks(
     work: Callable[[Item], Outcome], items: Sequence[Item], like: Array
 ) -> list[Outcome]:
@@ -48,9 +53,10 @@ def map_blocks(
     return thread_map(work, items) if on_host(like) else [work(item) for item in items]
 
 
-def wants_kernel(like: Array, work: float) -> bool:
-    """Whether a Numba kernel should do `work` elementary steps on this array."""
-    return on_host(like) and work >= KERNEL_WORK
+def steps_of(strips: Sequence[Item], like: Array) -> list[Sequence[Item]]:
+    """Runs of strips, after each of which progress is shown."""
+    size = _STRIPS_PER_STEP if on_host(like) else 1
+    return [strips[part] for part in _slices(len(strips), 1, size)]
 
 
 def _capacity(like: Array) -> float:
@@ -100,7 +106,7 @@ def fill_columns(
     like: Array,
 ) -> Array:
     """A contiguous array whose last axis is `work(part)` for each part, with no second copy."""
-    filled = namespace(like).empty(shape, dtype=dtype, device=like.device)
+    filled = empty(shape, like, dtype)
 
     def fill(part: slice) -> None:
         nonlocal filled

@@ -7,51 +7,47 @@ from collections.abc import Sequence
 import numpy as np
 from array_api_compat import is_cupy_array, is_torch_array
 
-from .blocks import wants_kernel
-from .ops import arange, as_int, cast, reshape
-from .placement import Array, namespace, on_host, to_host
+from .ops import arange, as_int, cast, full, lookup, reshape
+from .placement import Array, namespace, on_host
+from .readings import Reading
+from .routes import fastest
 
-# What the portable path spends on one label, in the steps that `wants_kernel` counts.
-_STEPS_PER_LABEL = 512
 # torch.bincount synchronises, and pays for it only where many labels crowd into few bins.
 _CROWDED_LABELS = 2**21
 
 
-def bounds(arrays: Sequence[Array]) -> list[tuple[int, int]]:
-    """The least and greatest value of each integer array, with one synchronisation."""
-    resident = [x for x in arrays if not on_host(x)]
-    if not resident:
-        return list(map(host_bounds, arrays))
-    xp = namespace(resident[0])
-    ends = [x.aminmax() if is_torch_array(x) else (xp.min(x), xp.max(x)) for x in resident]
-    found = (
-        to_host(xp.stack([as_int(end) for pair in ends for end in pair])).reshape(-1, 2).tolist()
-    )
-    return [host_bounds(x) if on_host(x) else tuple(found.pop(0)) for x in arrays]
+def bounds(x: Array) -> Sequence[Array]:
+    """The least and greatest value of an integer array, as 0-d arrays."""
+    if on_host(x):
+        return [np.int64(end) for end in host_bounds(x)]
+    return x.aminmax() if is_torch_array(x) else (namespace(x).min(x), namespace(x).max(x))
 
 
 def host_bounds(x: np.ndarray) -> tuple[int, int]:
-    if wants_kernel(x, x.size * _STEPS_PER_LABEL):
-        from .cpu import labels
+    return fastest(least_and_greatest, x, x.size)(x)
 
-        return labels.bounds(x)
+
+def least_and_greatest(x: np.ndarray) -> tuple[int, int]:
     return x.item(x.argmin()), x.item(x.argmax())  # A third of the overhead of min and max.
 
 
-def encode(x: Array) -> tuple[Array, Array]:
+def encode(x: Array) -> Reading[tuple[Array, Array]]:
     """The sorted distinct values of `x`, and the position among them of each element."""
-    if on_host(x) and x.dtype == np.int64 and wants_kernel(x, x.size * _STEPS_PER_LABEL):
-        from .cpu import labels
+    if on_host(x):
+        return fastest(encode_integers, x, x.size if x.dtype == np.int64 else 0)(x)
+    # `unique` would wait for the device by itself, and for each array in turn.
+    xp, flat = namespace(x), reshape(x, (-1,))
+    flat = flat.contiguous() if is_torch_array(flat) else flat  # Or its `searchsorted` warns.
+    ranked = xp.sort(flat, stable=False)
+    ranks = xp.cumulative_sum(as_int(ranked[1:] != ranked[:-1]), include_initial=True)
+    (last,) = yield [ranks[-1]]
+    values = lookup(ranked, as_int(xp.searchsorted(ranks, arange(last + 1, x))))
+    return values, xp.reshape(as_int(xp.searchsorted(values, flat)), x.shape)
 
-        if (encoded := labels.encode(x)) is not None:
-            return encoded
-    xp = namespace(x)
-    # Every library that we know of sorts here, though the standard does not promise it.
-    values, codes = xp.unique_inverse(xp.reshape(x, (-1,)))
-    if not (on_host(x) or is_torch_array(x) or is_cupy_array(x)):
-        order = xp.argsort(values)
-        values, codes = xp.take(values, order), xp.take(xp.argsort(order), codes)
-    return values, xp.reshape(as_int(codes), x.shape)
+
+def encode_integers(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    values, codes = np.unique_inverse(x.reshape(-1))
+    return values, as_int(codes).reshape(x.shape)
 
 
 def flat_codes(codes: Array, size: int) -> Array:
@@ -70,8 +66,12 @@ def count(codes: Array, size: int) -> Array:
     xp = namespace(codes)
     if is_torch_array(codes) and flat.shape[0] < max(_CROWDED_LABELS, 16 * bins):
         counts = flat.new_zeros(bins).index_add_(0, flat, flat.new_ones(1).expand_as(flat))
-    elif is_torch_array(codes) or is_cupy_array(codes):
+    elif is_torch_array(codes):
         counts = xp.bincount(flat, minlength=bins)
+    elif is_cupy_array(codes):
+        # Its `bincount` synchronises twice, and takes a table's worth of memory for each block.
+        counts = full((bins,), 0, flat, xp.int64)
+        xp.add.at(counts.view(xp.uint64), flat, 1)
     else:
         starts = as_int(xp.searchsorted(xp.sort(flat, stable=False), arange(bins + 1, flat)))
         counts = starts[1:] - starts[:-1]
@@ -85,10 +85,13 @@ def count_pairs(
 
     Either side may have a single row.
     """
-    if wants_kernel(rows, max(rows.shape[0], cols.shape[0]) * rows.shape[1] * _STEPS_PER_LABEL):
-        from .cpu import labels
+    labels = max(rows.shape[0], cols.shape[0]) * rows.shape[1]
+    return fastest(tally_pairs, rows, labels)(rows, cols, shape, offsets)
 
-        return labels.count_pairs(rows, cols, shape, offsets)
+
+def tally_pairs(
+    rows: Array, cols: Array, shape: tuple[int, int], offsets: tuple[int, int]
+) -> Array:
     rows, cols = as_int(rows), as_int(cols)
     if offsets != (0, 0):
         rows, cols = rows - offsets[0], cols - offsets[1]

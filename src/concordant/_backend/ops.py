@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from array_api_compat import is_jax_array, is_torch_array
+from array_api_compat import is_cupy_array, is_jax_array, is_torch_array
 
 from .placement import Array, namespace, on_host, to_host, wide, widen
 
@@ -16,8 +17,12 @@ def ratio(numerator: Array, denominator: Array, if_empty: Array | float) -> Arra
     xp = namespace(denominator)
     if xp is np and denominator.size == 1 and denominator:
         return numerator / denominator
-    empty = denominator == 0
-    return xp.where(empty, if_empty, numerator / xp.where(empty, 1.0, denominator))
+    is_empty = denominator == 0
+    if is_torch_array(denominator) and isinstance(if_empty, float):
+        quotient = numerator / denominator
+        if not quotient.requires_grad:  # Half the launches, but the gradient would be NaN.
+            return quotient.masked_fill_(is_empty, if_empty)
+    return xp.where(is_empty, if_empty, numerator / xp.where(is_empty, 1.0, denominator))
 
 
 def as_scalars(arrays: Sequence[Array]) -> Sequence[Array]:
@@ -47,6 +52,17 @@ def full(shape: tuple[int, ...], value: float, like: Array, dtype: Any = None) -
 
 def cast(x: Array, dtype: Any) -> Array:
     return x if x.dtype == dtype else namespace(x).astype(x, dtype)
+
+
+def contiguous(x: Array) -> Array:
+    """For kernels, which take NumPy, torch or CuPy arrays."""
+    return x.contiguous() if is_torch_array(x) else namespace(x).ascontiguousarray(x)
+
+
+def empty(shape: tuple[int, ...], like: Array, dtype: Any = None) -> Array:
+    """An array to be filled, on the device of `like` and by default of its dtype."""
+    dtype = like.dtype if dtype is None else dtype
+    return namespace(like).empty(shape, dtype=dtype, device=like.device)
 
 
 def reshape(x: Array, shape: tuple[int, ...]) -> Array:
@@ -91,13 +107,17 @@ def put(x: Array, index: Any, values: Array | float) -> Array:
     return x
 
 
-def lookup(table: Array, indices: Array) -> Array:
-    """`table[indices]` along the first axis, for indices of any shape."""
+def lookup(table: Array, indices: Array, axis: int = 0) -> Array:
+    """`table[indices]` along an axis, for non-negative indices of any shape."""
     if on_host(table):
-        return table.take(indices, axis=0)
-    xp = namespace(table)
-    found = xp.take(table, xp.reshape(indices, (-1,)), axis=0)
-    return xp.reshape(found, (*indices.shape, *table.shape[1:]))
+        return table.take(indices, axis=axis)
+    xp, shape = namespace(table), table.shape
+    flat = xp.reshape(indices, (-1,))
+    # The wrapper of torch's `take` spends three more launches on negative indices.
+    found = (
+        table.index_select(axis, flat) if is_torch_array(table) else xp.take(table, flat, axis=axis)
+    )
+    return xp.reshape(found, (*shape[:axis], *indices.shape, *shape[axis + 1 :]))
 
 
 def lookup_rows(tables: Array, indices: Array) -> Array:
@@ -105,14 +125,34 @@ def lookup_rows(tables: Array, indices: Array) -> Array:
     if tables.shape[0] == 1:
         return lookup(tables[0, ...], indices)
     batch, size, *rest = tables.shape
+    if is_torch_array(tables) and not rest:
+        return tables.gather(1, as_int(indices).expand(batch, -1))
     flat = namespace(tables).reshape(tables, (batch * size, *rest))
     return lookup(flat, indices + arange(batch, indices)[:, None] * size)
+
+
+def search_rows(ranked: Array, marks: Array) -> Array:
+    """How many entries of each sorted row (..., n) are at most each of its `marks` (..., m)."""
+    xp = namespace(ranked)
+    if is_torch_array(ranked):
+        return xp.searchsorted(ranked, marks.contiguous(), side="right")
+    return xp.count_nonzero(ranked[..., None, :] <= marks[..., None], axis=-1)
 
 
 def number_marked(mask: Array, elsewhere: int = 0) -> Array:
     """0, 1, 2, … at the true places along the last axis of `mask`, and `elsewhere` at the rest."""
     xp = namespace(mask)
     return xp.where(mask, xp.cumulative_sum(as_int(mask), axis=-1) - 1, elsewhere)
+
+
+def upper_triangle(side: int, like: Array) -> Array:
+    """The places of the pairs i < j in a flattened square, row by row."""
+    xp = namespace(like)
+    if is_torch_array(like) and not like.is_mps:  # Unlike `nonzero`, this does not synchronise.
+        rows, cols = xp.triu_indices(side, side, 1, device=like.device)
+        return cols.add(rows, alpha=side)
+    positions = arange(side, like)
+    return as_int(xp.nonzero(xp.reshape(positions[:, None] < positions, (-1,)))[0])
 
 
 def batch_rows(x: Array, rows: slice) -> Array:
@@ -143,6 +183,10 @@ def wait(x: Array) -> None:
 
 def matmul(a: Array, b: Array) -> Array:
     """A matrix product in the precision of its operands, whatever a training script has set."""
+    if is_jax_array(a):  # On a GPU, its default is TF32.
+        return namespace(a).matmul(a, b, precision="highest")
+    if is_cupy_array(a) and a.dtype == np.float32 and _cupy_allows_tf32():
+        return cast(widen(a) @ widen(b), a.dtype)
     if not is_torch_array(a):
         return a @ b
     import torch
@@ -153,6 +197,10 @@ def matmul(a: Array, b: Array) -> Array:
         return (widen(a) @ widen(b)).float()
     with torch.autocast(a.device.type, enabled=False):
         return a @ b
+
+
+def _cupy_allows_tf32() -> bool:
+    return os.environ.get("CUPY_TF32", "0") != "0"
 
 
 def sum_of_squares(x: Array) -> Array:

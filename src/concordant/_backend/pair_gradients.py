@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-from .blocks import blocks, map_blocks, wants_kernel
-from .distances import manhattan_columns
-from .ops import cast, full, join, lookup, put
-from .pair_pass import above_diagonal, upper_tiles
+from .blocks import blocks, map_blocks
+from .ops import cast, full, join, lookup, put, upper_triangle
+from .pair_pass import manhattan_tiles, upper_tiles
 from .placement import Array, namespace
+from .routes import fastest
 
 Tile = tuple[slice, slice]
 
-# A training loop comes here at every step, so even a small batch repays loading the kernel.
-_STEPS_PER_TERM = 32
+# A training loop comes here at every step, so even a small batch repays loading a kernel.
+TRAINING_STEPS = 32
 
 
 def distance_gradient(x: Array, weights: Array) -> Array:
@@ -25,24 +25,24 @@ def distance_gradient(x: Array, weights: Array) -> Array:
         size = height * (height - 1) // 2 if rows == cols else height * width
         starts[rows.start, cols.start], start = slice(start, start + size), start + size
 
-    def weigh(rows: slice, cols: slice, kernel: bool) -> list[Array]:
+    def weigh(rows: slice, cols: slice) -> list[Array]:
         own, height = weights[starts[rows.start, cols.start]], rows.stop - rows.start
         if rows != cols:
             return [xp.reshape(own, (height, -1))]
-        return [put(full((height, height), 0, x, x.dtype), above_diagonal(height, x), own)]
+        flat = put(full((height * height,), 0, x, x.dtype), upper_triangle(height, x), own)
+        return [xp.reshape(flat, (height, height))]
 
     return _gradients([x], weigh)[0]
 
 
 def gap_gradients(p: Array, q: Array, wanted: Sequence[bool]) -> Iterator[Array]:
     """The gradients of Σ |d_p − d_q| over all pairs, for each of (k, n) and (l, n) if `wanted`."""
-    xp = namespace(p)
+    xp, (in_p, in_q) = namespace(p), (manhattan_tiles(x[None], TRAINING_STEPS) for x in (p, q))
 
-    def weigh(rows: slice, cols: slice, kernel: bool) -> list[Array]:
-        dp, dq = (manhattan_columns(x[None, :, rows], x[None, :, cols], kernel) for x in (p, q))
-        signs = xp.sign(dp - dq)[0, ...]
+    def weigh(rows: slice, cols: slice) -> list[Array]:
+        signs = xp.sign(in_p(rows, cols) - in_q(rows, cols))[0, ...]
         if rows == cols:
-            signs = xp.where(above_diagonal(signs.shape[0], p), signs, 0.0)
+            signs = xp.triu(signs, k=1)
         return [side for side, asked in zip((signs, -signs), wanted) if asked]
 
     found = _gradients([x for x, asked in zip((p, q), wanted) if asked], weigh)
@@ -64,19 +64,17 @@ def mean_gap_gradient(x: Array, y: Array) -> Array:
     return join(map_blocks(part, blocks(x.shape[0], 1, x), x))
 
 
-def _gradients(
-    sides: Sequence[Array], weigh: Callable[[slice, slice, bool], list[Array]]
-) -> list[Array]:
+def _gradients(sides: Sequence[Array], weigh: Callable[[slice, slice], list[Array]]) -> list[Array]:
     """For each side, the gradient of its distances under the weights that `weigh` gives a tile."""
     like, n = sides[0], sides[0].shape[1]
-    kernel = wants_kernel(like, _STEPS_PER_TERM * n * n * sum(x.shape[0] for x in sides))
+    pairs, features = TRAINING_STEPS * n * n / 2, sum(x.shape[0] for x in sides)
+    pull = fastest(tile_gradients, like, pairs, features)
     sums = [full(x.shape, 0, x, x.dtype) for x in sides]
 
     def visit(tile: Tile) -> list[tuple[Array, Array]]:
         rows, cols = tile
         return [
-            _tile_gradients(x[:, rows], x[:, cols], weights, kernel)
-            for x, weights in zip(sides, weigh(rows, cols, kernel))
+            pull(x[:, rows], x[:, cols], weights) for x, weights in zip(sides, weigh(rows, cols))
         ]
 
     for rows, group in groupby(upper_tiles(n, 1, like), key=lambda tile: tile[0]):
@@ -88,12 +86,8 @@ def _gradients(
     return sums
 
 
-def _tile_gradients(a: Array, b: Array, weights: Array, kernel: bool) -> tuple[Array, Array]:
+def tile_gradients(a: Array, b: Array, weights: Array) -> tuple[Array, Array]:
     """The gradients of Σ weights[i, j] ‖a[:, i] − b[:, j]‖₁ in `a` (k, r) and in `b` (k, c)."""
-    if kernel:
-        from .cpu.pair_gradients import tile_gradients
-
-        return tile_gradients(a, b, weights)
     xp, on_a, on_b = namespace(a), [], []
     for features in blocks(a.shape[0], a.shape[1] * b.shape[1], a):
         terms = xp.sign(a[features, :, None] - b[features, None, :])

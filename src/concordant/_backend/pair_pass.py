@@ -3,32 +3,23 @@
 from __future__ import annotations
 
 import math
-import os
-import shutil
 from collections.abc import Callable, Iterator
-from functools import partial
-from importlib.util import find_spec
 from itertools import pairwise
 
-from array_api_compat import is_cupy_array, is_torch_array
-
 from .bins import BINS, bin_of
-from .blocks import block_size, map_blocks, wants_kernel
+from .blocks import block_size, map_blocks
 from .counting import count
 from .distances import manhattan_columns
 from .job import Job
-from .ops import arange, as_int, full, join, total, wait
+from .ops import full, join, lookup, total, upper_triangle, wait
 from .placement import Array, namespace, on_host
+from .routes import fastest
 
 # A strip is a fraction of a second of work, and its pairs fit a 32-bit counter.
 HOST_STRIP_STEPS = 2**33
 DEVICE_STRIP_STEPS = 2**41
 _MOST_STRIP_PAIRS = 3 * 2**29
 _STEPS_PER_TALLY = 64
-# What the portable path spends on one coordinate of one pair.
-_PORTABLE_STEPS = 4
-
-Strip = Callable[[slice, tuple[float, ...]], tuple[Array, Array]]
 
 
 def pair_pass(
@@ -40,73 +31,52 @@ def pair_pass(
     bins, as a (2, BINS) array. That needs a batch of one.
     `calls` is how often the caller expects to come here: more make a kernel worth loading.
     """
-    xp, n = namespace(p), p.shape[1]
+    n, is_binned = p.shape[1], bool(reaches)
     pairs = n * (n - 1) // 2
-    steps = pairs * (p.shape[0] + q.shape[0] * q.shape[1] + _STEPS_PER_TALLY * len(reaches))
+    per_pair = p.shape[0] + q.shape[0] * q.shape[1] + _STEPS_PER_TALLY * len(reaches)
     budget = HOST_STRIP_STEPS if on_host(p) else DEVICE_STRIP_STEPS
-    parts = math.ceil(max(steps / budget, pairs / _MOST_STRIP_PAIRS, 1) / job.workers)
+    parts = math.ceil(max(pairs * per_pair / budget, pairs / _MOST_STRIP_PAIRS, 1) / job.workers)
     strips = job.share(_equal_strips(n, parts * job.workers))
-    run = _choose_strip(p, q, _PORTABLE_STEPS * steps * calls)
-    sums, counts = full((q.shape[0],), 0, p), full((len(reaches), BINS), 0, p, xp.int64)
+    run = fastest(Strips, p, pairs * calls, per_pair, (is_binned,))(p, q, reaches)
+    sums, counts = run.nothing()
     for rows in job.track(strips, "Pairs"):
-        strip_sums, strip_counts = run(rows, reaches)
+        strip_sums, strip_counts = run(rows)
         sums += strip_sums
-        if reaches:
+        if is_binned:
             counts += strip_counts
         if len(strips) > 1:
             wait(sums)
-    return job.combine(sums), job.combine(counts) if reaches else counts
+    return job.combine(sums), job.combine(counts) if is_binned else counts
+
+
+class Strips:
+    """`pair_pass` for a run of objects at a time, each paired with all later ones."""
+
+    def __init__(self, p: Array, q: Array, reaches: tuple[float, ...]) -> None:
+        self.p, self.q, self.reaches = p, q, reaches
+
+    def nothing(self) -> tuple[Array, Array]:
+        """The sums and counts of no pairs."""
+        counts = full((len(self.reaches), BINS), 0, self.p, namespace(self.p).int64)
+        return full((self.q.shape[0],), 0, self.p), counts
+
+    def __call__(self, rows: slice) -> tuple[Array, Array]:
+        sides, (sums, counts) = (self.p[None, ...], self.q), self.nothing()
+        for tile in upper_tiles(self.p.shape[1], self.q.shape[0], self.p, rows):
+            dp, dq = (
+                distinct_pairs(manhattan_columns(*(x[..., part] for part in tile)), *tile)
+                for x in sides
+            )
+            sums += total(namespace(dp).abs(dp - dq))
+            if self.reaches:
+                counts += count(join(list(map(bin_of, (dp, dq), self.reaches))), BINS)
+        return sums, counts
 
 
 def _equal_strips(n: int, parts: int) -> list[slice]:
     """Runs of rows that each have as many pairs with later rows."""
     cuts = [round(n * (1 - math.sqrt(1 - part / parts))) for part in range(parts + 1)]
     return [slice(start, stop) for start, stop in pairwise(cuts) if start < stop]
-
-
-def has_triton(x: Array) -> bool:
-    """Whether Triton can run on the device that holds `x`."""
-    if not (is_cupy_array(x) or (is_torch_array(x) and x.is_cuda)):
-        return False
-    if find_spec("torch") is None or find_spec("triton") is None:
-        return False
-    if not any(map(shutil.which, (os.environ.get("CC", "gcc"), "clang"))):
-        return False  # Triton builds its launcher with a C compiler, which slim images lack.
-    import torch
-
-    device = x.device.id if is_cupy_array(x) else x.device
-    return torch.cuda.is_available() and torch.cuda.get_device_capability(device) >= (8, 0)
-
-
-def _choose_strip(p: Array, q: Array, steps: int) -> Strip:
-    if wants_kernel(p, steps):
-        from .cpu import pair_pass as cpu
-
-        return partial(cpu.strip, p, q)
-    if not has_triton(p):
-        return partial(_portable_strip, p, q)
-    from .cuda import pair_pass as cuda
-
-    run = partial(cuda.strip, cuda.padded(p), cuda.padded(q), p.shape[1])
-
-    def run_for_cupy(rows: slice, reaches: tuple[float, ...]) -> tuple[Array, Array]:
-        sums, counts = run(rows, reaches)
-        return namespace(p).from_dlpack(sums), namespace(p).from_dlpack(counts)
-
-    return run_for_cupy if is_cupy_array(p) else run
-
-
-def _portable_strip(
-    p: Array, q: Array, rows: slice, reaches: tuple[float, ...]
-) -> tuple[Array, Array]:
-    xp = namespace(p)
-    sums, counts = full((q.shape[0],), 0, p), full((len(reaches), BINS), 0, p, xp.int64)
-    for tile in upper_tiles(p.shape[1], q.shape[0], p, rows):
-        dp, dq = _tile_distances(p[None, ...], *tile), _tile_distances(q, *tile)
-        sums += total(xp.abs(dp - dq))
-        if reaches:
-            counts += count(join([bin_of(dp, reaches[0]), bin_of(dq, reaches[1])]), BINS)
-    return sums, counts
 
 
 def upper_tiles(
@@ -123,30 +93,21 @@ def upper_tiles(
             yield band, slice(left, min(left + side, n))
 
 
-def above_diagonal(side: int, like: Array) -> Array:
-    """The pairs i < j of a tile on the diagonal."""
-    positions = arange(side, like)
-    return positions[:, None] < positions
-
-
 def distinct_pairs(tile: Array, rows: slice, cols: slice) -> Array:
     """Flatten a tile (B, r, c) to one value for each pair i < j that it holds."""
-    xp = namespace(tile)
-    flat = xp.reshape(tile, (tile.shape[0], -1))
-    if rows != cols:
-        return flat
-    above = xp.nonzero(xp.reshape(above_diagonal(tile.shape[1], tile), (-1,)))[0]
-    return xp.take(flat, as_int(above), axis=1)
+    flat = namespace(tile).reshape(tile, (tile.shape[0], -1))
+    return lookup(flat, upper_triangle(tile.shape[1], tile), axis=1) if rows == cols else flat
 
 
-def _tile_distances(x: Array, rows: slice, cols: slice, kernel: bool = False) -> Array:
-    return distinct_pairs(manhattan_columns(x[..., rows], x[..., cols], kernel), rows, cols)
+def manhattan_tiles(x: Array, calls: int = 1) -> Callable[[slice, slice], Array]:
+    """A function for any tile (B, r, c) of the distances among the points `x` (B, k, n)."""
+    batch, k, n = x.shape
+    distances = fastest(manhattan_columns, x, calls * batch * n * n / 2, k)
+    return lambda rows, cols: distances(x[..., rows], x[..., cols])
 
 
-def all_distances(x: Array) -> Array:
+def all_distances(x: Array, calls: int = 1) -> Array:
     """The Manhattan distance of every pair of the points `x` (k, n), in a fixed order."""
-    k, n = x.shape
-    kernel = wants_kernel(x, _PORTABLE_STEPS * k * n * n // 2)
-    tiles = list(upper_tiles(n, 1, x))
-    parts = map_blocks(lambda tile: _tile_distances(x[None, ...], *tile, kernel), tiles, x)
+    distances, tiles = manhattan_tiles(x[None, ...], calls), list(upper_tiles(x.shape[1], 1, x))
+    parts = map_blocks(lambda tile: distinct_pairs(distances(*tile), *tile), tiles, x)
     return join(parts, axis=1)[0, :]

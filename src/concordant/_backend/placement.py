@@ -45,6 +45,10 @@ def wide(like: Array) -> Any:
     return _dtypes(xp, like.device).get("float64", xp.float32)
 
 
+def has_float64(like: Array) -> bool:
+    return bool(wide(like) != namespace(like).float32)
+
+
 def working(like: Array) -> Any:
     """The float that distances are taken in: the input's own, and at least float32."""
     xp = namespace(like)
@@ -72,6 +76,14 @@ def to_host(x: Array) -> np.ndarray:
     return np.from_dlpack(x, device="cpu")
 
 
+def cupy_as_tensor(x: Array) -> Array:
+    """A torch tensor over a CuPy array's memory."""
+    import torch
+
+    # DLPack would hand over negative strides, at which torch aborts the process.
+    return torch.from_dlpack(x.copy() if min(x.strides, default=0) < 0 else x)
+
+
 def _to_device(x: np.ndarray, xp: Any, device: Any) -> Array:
     # torch warns about read-only memory and refuses negative strides.
     if not (x.flags.c_contiguous and x.flags.writeable and min(x.strides, default=0) >= 0):
@@ -83,9 +95,17 @@ def _to_device(x: np.ndarray, xp: Any, device: Any) -> Array:
         narrow = x.astype(np.int32)
         return xp.asarray(narrow, device=device) if np.array_equal(narrow, x) else x
     if getattr(device, "type", None) == "cuda":
-        # CUDA stages pageable memory before this returns, so it is safe and need not wait.
-        return xp.asarray(x, device="cpu").to(device, non_blocking=True)
+        return moved_tensor(xp.asarray(x, device="cpu"), device)
     return xp.asarray(x, device=device)
+
+
+def moved_tensor(x: Array, device: Any) -> Array:
+    """A torch tensor on `device`. The way from the host to a CUDA device does not wait for it."""
+    if not (x.is_cpu and device.type == "cuda"):
+        return x.to(device)
+    # CUDA stages pageable memory before this returns. Pinned memory it would read later, when the
+    # caller may have written to it again.
+    return (x.clone() if x.is_pinned() else x).to(device, non_blocking=True)
 
 
 def beside(x: Array, like: Array) -> Array:
@@ -132,6 +152,7 @@ class Placement(NamedTuple):
     def give(self, x: Array) -> Array:
         """Hand a result back in the caller's library. Labels that are not numbers stay NumPy."""
         if self.home is None:
+            x = x if on_host(x) else to_host(x)
             return x[()] if x.ndim == 0 else x
         if on_host(x) and x.dtype.kind not in "biuf":
             return x

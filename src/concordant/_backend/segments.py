@@ -3,25 +3,51 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from array_api_compat import is_cupy_array, is_torch_array
 
-from .blocks import wants_kernel
 from .counting import flat_codes, order_by
 from .ops import arange, as_int, at_least, cast, full, lookup, matmul
-from .placement import Array, namespace, on_host
+from .placement import Array, namespace, on_host, widen
+from .routes import fastest
 
 # Atomic additions to this few rows collide; a product with a one-hot matrix does not.
 _FEW_SEGMENTS = 32
 # The longest float32 sum that may be taken one term at a time.
-_LONGEST_NARROW_SUM = 2**13
-_STEPS_PER_VALUE = 32
+LONGEST_NARROW_SUM = 2**13
 
 
 def segment_sum(values: Array, codes: Array, size: int) -> Array:
-    """Add up `values` (B, n, ...) by `codes` (B, n), giving (B, size, ...)."""
-    return _by_batch_row(_flat_sum, values, codes, size)
+    """Add up `values` (B, n) or (B, n, c) by `codes` (B, n). float32 sums may come back wider."""
+    if values.ndim == 2:
+        return _scattered_sum(values, codes, size)
+    rows = max(values.shape[0], codes.shape[0]) * values.shape[1]
+    return fastest(add_rows, values, rows, values.shape[2])(values, codes, size)
+
+
+def add_rows(values: Array, codes: Array, size: int) -> Array:
+    xp = namespace(values)
+    if size == 1 and not on_host(values) and codes.shape[0] <= values.shape[0]:
+        return xp.sum(values, axis=1, keepdims=True)
+    if _is_too_long(values):
+        values = widen(values)
+    # NumPy's scattered additions are so slow that any one-hot matrix pays.
+    most = _FEW_SEGMENTS if on_host(values) else min(_FEW_SEGMENTS, values.shape[2])
+    if size <= most and xp.isdtype(values.dtype, "real floating") and not _is_too_long(values):
+        return matmul(cast(arange(size, codes)[:, None] == codes[:, None, :], values.dtype), values)
+    return _scattered_sum(values, codes, size)
+
+
+def _scattered_sum(values: Array, codes: Array, size: int) -> Array:
+    in_pairs = partial(_reduce_sorted, namespace(values).add)
+    is_inexact = _is_too_long(values) and not on_host(values)
+    return _by_batch_row(in_pairs if is_inexact else _flat_sum, values, codes, size)
+
+
+def _is_too_long(values: Array) -> bool:
+    return bool(values.dtype == namespace(values).float32) and values.shape[1] > LONGEST_NARROW_SUM
 
 
 def segment_max(values: Array, codes: Array, size: int) -> Array:
@@ -43,34 +69,26 @@ def _flat_sum(values: Array, codes: Array, size: int) -> Array:
     xp = namespace(values)
     sums = full((size, *values.shape[1:]), 0, values, values.dtype)
     if on_host(values):
-        if values.ndim == 2 and wants_kernel(values, values.size * _STEPS_PER_VALUE):
-            from .cpu.segments import add_rows
-
-            add_rows(*(np.ascontiguousarray(x[None]) for x in (values, codes)), sums[None])
-        else:
-            np.add.at(sums, codes, values)
-        return sums
-    if values.dtype != xp.float32 or values.shape[0] <= _LONGEST_NARROW_SUM:
-        floating = xp.isdtype(values.dtype, "real floating")
-        if floating and values.ndim == 2 and size <= min(_FEW_SEGMENTS, values.shape[1]):
-            return matmul(cast(arange(size, codes)[:, None] == codes, values.dtype), values)
-        if is_torch_array(values):
-            return sums.index_add_(0, codes, values)
-        if is_cupy_array(values):
-            # CUDA adds 64-bit integers atomically only as unsigned ones, which is the same sum.
-            atomic = xp.uint64 if values.dtype == xp.int64 else values.dtype
-            xp.add.at(sums.view(atomic), codes, cast(values, atomic))
-            return sums
-    return _reduce_sorted(xp.add, values, codes, size)
+        np.add.at(sums, codes, values)
+    elif is_torch_array(values):
+        sums.index_add_(0, codes, values)
+    elif is_cupy_array(values):
+        # CUDA adds 64-bit integers atomically only as unsigned ones, which is the same sum.
+        atomic = xp.uint64 if values.dtype == xp.int64 else values.dtype
+        xp.add.at(sums.view(atomic), codes, cast(values, atomic))
+    else:
+        return _reduce_sorted(xp.add, values, codes, size)
+    return sums
 
 
 def _flat_max(values: Array, codes: Array, size: int) -> Array:
     xp = namespace(values)
     largest = full((size,), 0, values, values.dtype)
-    if on_host(values):
-        np.maximum.at(largest, codes, values)
+    if on_host(values) or is_cupy_array(values):
+        xp.maximum.at(largest, codes, values)
         return largest
-    if is_torch_array(values):
+    # MPS cannot reduce int64 in a scatter.
+    if is_torch_array(values) and not (values.is_mps and values.dtype == xp.int64):
         return largest.scatter_reduce_(0, codes, values, "amax")
     return _reduce_sorted(xp.maximum, values, codes, size)
 

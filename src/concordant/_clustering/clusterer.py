@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
-from .._backend.blocks import batches
+from .._backend.blocks import set_batches
 from .._backend.job import Job
 from .._backend.ops import arange, lookup_rows, number_marked
 from .._backend.placement import Array, Placement, for_work, namespace
@@ -77,7 +77,7 @@ class Clusterer:
         count = self._sets
         if self._cluster is not None:
             return split(count, count)
-        return batches(count, like.n * (like.d + RESTARTS), like.values)
+        return set_batches(count, like.n * (like.d + RESTARTS), like.values)
 
     def __call__(self, features: Features, param: Any, source: str = "X") -> Partition:
         """Cluster one of `batches`. `source` names it in errors."""

@@ -6,11 +6,11 @@ import math
 from functools import partial
 from typing import NamedTuple
 
-from .._backend.blocks import batches, map_blocks
+from .._backend.blocks import batches, map_blocks, set_batches
 from .._backend.centers import Runs, fastest_runs
 from .._backend.job import Job
-from .._backend.ops import as_int, at_least, cast, full, join, lookup_rows, row_sums
-from .._backend.placement import Array, namespace, wide
+from .._backend.ops import as_int, cast, full, join, lookup_rows, row_sums
+from .._backend.placement import Array, namespace, to_host, wide
 from .._backend.random import Random
 
 RESTARTS = 10
@@ -46,7 +46,7 @@ def fit_kmeans(
         return _best_run(runs_on(sets[share, ...]), draws[share, ...], iterations, watcher)
 
     fits = []
-    for part in job.track(batches(batch, n * d + restarts * (n + k * d), values), "Data sets"):
+    for part in job.track(set_batches(batch, n * d + restarts * (n + k * d), values), "Data sets"):
         sets = values[part, ...]
         # Drawn beforehand, so that the result does not depend on the number of threads.
         draws = random.uniform((sets.shape[0], restarts, k, trials))
@@ -69,9 +69,7 @@ def _best_run(runs: Runs, draws: Array, iterations: int, job: Job) -> Fit:
     # The winner nearly always reaches a fixed point, for the price of two steps of every run.
     runs.restart(1)
     centers = iterate(runs, best, 0.0, min(iterations, 2 * restarts), job)
-    return Fit(
-        as_int(runs.labels[:, 0, :]), centers[:, 0, ...] + runs.origin, runs.inertia(centers)
-    )
+    return Fit(as_int(runs.labels[:, 0, :]), centers[:, 0, ...], runs.inertia(centers))
 
 
 def _least(choices: Array, costs: Array) -> Array:
@@ -96,29 +94,28 @@ def seed_centers(runs: Runs, draws: Array, job: Job) -> Array:
 def iterate(runs: Runs, centers: Array, tolerance: float, iterations: int, job: Job) -> Array:
     """Lloyd's steps from `centers` (B, R, k, d). It leaves `runs` labelled by the result."""
     xp = namespace(centers)
-    active = full(centers.shape[:2], True, centers, xp.bool)
-    settled = tolerance * runs.variance[:, None]
-    sums, sizes = runs.assign(centers, active)
-    for _ in job.track(range(iterations), "Iterations"):
-        means = cast(sums / at_least(sizes, 1.0)[..., None], centers.dtype)
-        empty = sizes == 0
-        if bool(xp.any(empty)):
-            means = _relocate(runs, xp.where(empty[..., None], centers, means), empty)
-        active = row_sums(xp.reshape((means - centers) ** 2, (*active.shape, -1))) > settled
-        if not bool(xp.any(active)):
-            break
-        centers = xp.where(active[..., None, None], means, centers)
-        sums, sizes = runs.assign(centers, active)
+    settled = tolerance * runs.variance
+    runs.assign(centers, full(centers.shape[:2], True, centers, xp.bool))
+    for step in job.track(range(1, iterations + 1), "Iterations"):
+        centers, active = runs.recentred(centers, settled)
+        if step % runs.steps_per_read == 0:
+            is_moving, has_empty = to_host(xp.stack([xp.any(active), ~xp.all(runs.sizes)]))
+            if has_empty:
+                centers, active = _relocate(runs, centers, active)
+            if not (is_moving or (has_empty and bool(xp.any(active)))):
+                break
+        runs.assign(centers, active)
     return centers
 
 
-def _relocate(runs: Runs, centers: Array, empty: Array) -> Array:
+def _relocate(runs: Runs, centers: Array, active: Array) -> tuple[Array, Array]:
     """Move each run's first empty cluster to the point that is farthest from its centre."""
-    xp = namespace(centers)
+    xp, empty = namespace(centers), runs.sizes == 0
     # With fewer distinct points than clusters, that point is only a rounding error away.
     worthwhile = (
         cast(xp.max(runs.gaps, axis=2), wide(centers)) > _TOLERANCE * runs.variance[:, None]
     )
     first = empty & (xp.cumulative_sum(as_int(empty), axis=2) == 1) & worthwhile[..., None]
     farthest = runs.points_at(as_int(xp.argmax(runs.gaps, axis=2)))
-    return xp.where(first[..., None], farthest[:, :, None, :], centers)
+    centers = xp.where(first[..., None], farthest[:, :, None, :], centers)
+    return centers, active | xp.any(first, axis=2)

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 from .._backend.blocks import batches, block_size, map_blocks
 from .._backend.job import Job
 from .._backend.ops import arange, epsilon, numbers
-from .._backend.placement import Array, ArrayLike, namespace
+from .._backend.placement import Array, ArrayLike, Placement, namespace
 from .._backend.threads import split
 from .._subject import kept_objects, score_all
 from .arrays import as_array
@@ -85,6 +85,14 @@ class Clustering:
     def subset(self, objects: Array) -> Clustering:
         features = self.features and self.features.subset(objects, self.metric == "precomputed")
         return replace(self, features=features, partition=self.partition.subset(objects), memo={})
+
+    def on_host(self) -> Clustering:
+        features = self.features and self.features.moved(Placement())
+        return Clustering(features, self.partition.on_host(), self.job, self.needs, self.metric)
+
+    @property
+    def array(self) -> Array:
+        return self.partition.array
 
     def chunk(self, rows: slice) -> tuple[Clustering, Array]:
         clustering = self.rows(rows)

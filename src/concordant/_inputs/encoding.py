@@ -10,62 +10,88 @@ from typing import Any
 import numpy as np
 
 from .._backend.counting import bounds, encode
-from .._backend.ops import as_int, numbers, widen
+from .._backend.ops import as_int, widen
 from .._backend.placement import Array, namespace, on_host, to_host
+from .._backend.readings import Reading, read_together
 from .arrays import is_missing, kind_of, missing_error
-from .labels import Labels
+from .labels import NOISE_LABEL, Labels, most_in_a_row
 
 _ALWAYS_NARROW_RANGE = 1024
 _SAMPLE = 2048
 
 
-def encode_labels(items: Sequence[Any], names: Sequence[str]) -> list[Any]:
-    """Encode several (B, n) arrays, reading the ranges of all with one synchronisation.
+def encode_labels(items: Sequence[Any], names: Sequence[str], noise: str = "cluster") -> list[Any]:
+    """Encode several (B, n) arrays under a `noise` policy, in at most two waits for their device.
 
-    Items that are partitions already pass through.
+    Items that are partitions already only meet the policy.
     """
-    encoded = list(map(_to_integers, items, names))
-    pending = [place for place, x in enumerate(encoded) if hasattr(x, "dtype")]
-    for place, (low, high) in zip(pending, bounds([encoded[place] for place in pending])):
-        encoded[place] = from_integers(encoded[place], low, high)
-    return encoded
+    return read_together([_encoded(x, name, noise) for x, name in zip(items, names)])
 
 
-def _to_integers(x: Any, name: str) -> Any:
-    """The labels as int32 or int64 where that keeps their values, and otherwise fully encoded."""
+def _encoded(x: Any, name: str, noise: str) -> Reading[Any]:
     if not hasattr(x, "dtype"):
-        return x
+        return x.with_noise(noise)
     xp = namespace(x)
-    if x.dtype == xp.int64 or x.dtype == xp.int32:
-        return _by_sorting(as_int(x)) if x.shape[1] >= 2**16 and _has_wide_gaps(x) else x
-    if on_host(x) and x.dtype == np.bool:
-        return Labels(as_int(x), 2, np.array([False, True]))
     if x.dtype == xp.uint64:
         x = to_host(x)  # torch can do next to nothing with uint64.
-        return x.view(np.int64) if x.max() < 2**63 else _by_sorting(x)
-    if (kind := kind_of(x)) == "int":
-        return as_int(x)
-    if kind == "float":
+    if on_host(x) and (labels := (yield from _without_a_range(x, name))) is not None:
+        return labels.with_noise(noise)
+    return (yield from _numbers(x, name, noise))
+
+
+def _without_a_range(x: np.ndarray, name: str) -> Reading[Labels | None]:
+    """Encode host labels that are not numbers, or are too far apart for a table of their range."""
+    if x.dtype == np.bool:
+        return Labels(as_int(x), 2, np.array([False, True]))
+    if x.dtype == np.uint64:
+        return None if x.max() < 2**63 else (yield from _by_sorting(x))
+    if kind_of(x) != "other":
+        is_wide = x.dtype in (np.int64, np.int32) and x.shape[1] >= 2**16 and _has_wide_gaps(x)
+        return (yield from _by_sorting(as_int(x))) if is_wide else None
+    if x.dtype.kind == "V":
+        raise _type_error(x, name)
+    if x.dtype.kind not in "mM":
+        return _by_hashing(x, name)
+    if np.isnat(x).any():
+        raise missing_error(name)
+    return (yield from _by_sorting(x))
+
+
+def _numbers(x: Array, name: str, noise: str) -> Reading[Labels]:
+    xp, facts = namespace(x), {}
+    if x.dtype == xp.int64 or x.dtype == xp.int32:
+        whole = x
+    elif (kind := kind_of(x)) == "int":
+        whole = as_int(x)
+    elif kind == "float":
         x = widen(x) if xp.finfo(x.dtype).bits < 32 else x
-        largest, fractional = numbers(xp.max(xp.abs(x)), xp.any(x != xp.round(x)))
-        if not math.isfinite(largest):
-            raise missing_error(name)
-        if fractional:
-            raise _fraction_error(name)
-        return as_int(x) if largest < 2**63 else _by_sorting(x)
-    if kind == "complex" or x.dtype.kind == "V":
-        raise TypeError(f"{name} has dtype {x.dtype}, but labels are integers or strings.")
-    if x.dtype.kind in "mM":
-        if np.isnat(x).any():
-            raise missing_error(name)
-        return _by_sorting(x)
-    return _by_hashing(x, name)
+        fits = xp.abs(x) < 2.0**63
+        whole = as_int(xp.where(fits, x, 0.0))
+        tests = {"finite": xp.isfinite(x), "whole": x == xp.round(x), "fits": fits}
+        facts = {fact: xp.all(test) for fact, test in tests.items()}
+    else:
+        raise _type_error(x, name)
+    if noise != "cluster":
+        facts["noise"] = most_in_a_row(is_noise := whole == NOISE_LABEL)
+    low, high, *answers = yield [*bounds(whole), *facts.values()]
+    known = dict(zip(facts, answers))
+    if not known.get("finite", True):
+        raise missing_error(name)
+    if not known.get("whole", True):
+        raise _fraction_error(name)
+    if not known.get("fits", True):
+        labels = yield from _by_sorting(x)
+    else:
+        labels = in_range(whole, low, high) or (yield from _by_sorting(as_int(whole)))
+    return labels.marked(noise, is_noise, known["noise"]) if known.get("noise") else labels
 
 
-def _has_wide_gaps(x: Array) -> bool:
+def _type_error(x: Array, name: str) -> TypeError:
+    return TypeError(f"{name} has dtype {x.dtype}, but labels are integers or strings.")
+
+
+def _has_wide_gaps(x: np.ndarray) -> bool:
     """Whether a sample shows ids so far apart that hashing them beats a table of their range."""
-    if not on_host(x):
-        return False
     n = x.shape[1]
     glance = x[0, :: n // 16].tolist()
     if (span := max(glance) - min(glance)) ** 2 < n:
@@ -86,18 +112,18 @@ def _fraction_error(name: str) -> ValueError:
     )
 
 
-def from_integers(x: Array, low: int, high: int) -> Labels:
-    """Encode int32 or int64 labels (B, n), given their least and greatest value."""
+def in_range(x: Array, low: int, high: int) -> Labels | None:
+    """int32 or int64 labels (B, n) as their own codes, unless their range is too wide for that."""
     # Leaving codes unused is cheaper than a pass over the labels to close the gaps.
     if 0 <= low <= min(high - low, _ALWAYS_NARROW_RANGE):
         low = 0
     if _is_sparse(low, high, x.shape[1]):
-        return _by_sorting(as_int(x))
+        return None
     return Labels(x, high - low + 1, range(low, high + 1), offset=low)
 
 
-def _by_sorting(x: Array) -> Labels:
-    values, codes = encode(x)
+def _by_sorting(x: Array) -> Reading[Labels]:
+    values, codes = yield from encode(x)
     return Labels(codes, values.shape[0], values)
 
 

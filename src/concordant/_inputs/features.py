@@ -11,6 +11,7 @@ import numpy as np
 from .._backend.blocks import blocks, map_blocks
 from .._backend.ops import batch_rows, cast, epsilon, numbers, widen
 from .._backend.placement import Array, Placement, namespace, working
+from .._backend.space import of_objects
 from .arrays import as_numbers, kind_of, missing_error
 
 
@@ -45,11 +46,7 @@ class Features:
 
     def subset(self, objects: Array, square: bool = False) -> Features:
         """Some of the objects; of a `square` matrix, their columns too."""
-        xp = namespace(self.values)
-        if not square:
-            return replace(self, values=xp.take(self.values, objects, axis=1))
-        parts = [self.values[b, ...][objects[:, None], objects[None, :]] for b in range(self.batch)]
-        return replace(self, values=parts[0][None, ...] if self.batch == 1 else xp.stack(parts))
+        return replace(self, values=of_objects(self.values, objects, square))
 
     def restored(self, points: Array) -> Array:
         """Points (B, m, d) in the user's coordinates, from those of `values`."""

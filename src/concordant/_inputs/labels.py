@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -22,7 +23,8 @@ class Labels:
 
     `codes` (B, n) lie in 0 … size − 1; some of them may be unused. `values[code]` is the user's
     label. Codes from `len(values)` on are noise objects, each made a cluster of its own.
-    `present` (B, n), if there is one, marks the objects that count.
+    `present` (B, n), if there is one, marks the objects that count, and no row lacks more of them
+    than `most_absent`.
 
     `stored` may be the user's own integers, which are the codes plus `offset`: counting reads
     them as they are, and int64 codes are made only if something else asks for them.
@@ -34,6 +36,7 @@ class Labels:
     present: Array = None
     from_memberships: bool = False
     offset: int = 0
+    most_absent: float = math.inf
 
     @cached_property
     def codes(self) -> Array:
@@ -88,7 +91,7 @@ class Labels:
         return replace(self, stored=codes, offset=0, **changes)
 
     def subset(self, objects: Array) -> Labels:
-        return self.recoded(namespace(objects).take(self.codes, objects, axis=1), present=None)
+        return self.recoded(lookup(self.codes, objects, axis=1), present=None)
 
     def permuted(self, orders: Array) -> Labels:
         """A batch of this one labeling, with its objects in each of the `orders` (B, n)."""
@@ -96,7 +99,13 @@ class Labels:
 
     def moved(self, placement: Placement) -> Labels:
         stored = placement.bring(self.stored)
-        return self if stored is self.stored else replace(self, stored=stored)
+        if stored is self.stored:
+            return self
+        present = None if self.present is None else placement.bring(self.present)
+        return replace(self, stored=stored, present=present)
+
+    def on_host(self) -> Labels:
+        return self.moved(Placement())
 
     def hardened(self) -> Labels:
         return self
@@ -127,14 +136,28 @@ class Labels:
         """Apply a noise policy: mark the −1 objects absent, or give each a code of its own."""
         if noise == "cluster" or (code := self.noise_code()) is None:
             return self
-        xp, is_noise = namespace(self.codes), self.stored == code + self.offset
+        is_noise = self.stored == code + self.offset
+        return self.marked(noise, is_noise, int(most_in_a_row(is_noise)))
+
+    def marked(self, noise: str, is_noise: Array, most: int) -> Labels:
+        """`with_noise`, given the noise objects and the `most` of them that a row has."""
+        xp = namespace(is_noise)
+        if noise == "drop" and self.present is None:
+            return replace(self, present=~is_noise, most_absent=most)
         if noise == "drop":
-            present = ~is_noise if self.present is None else ~is_noise & self.present
-            return replace(self, present=present)
+            present = ~is_noise & self.present
+            return replace(self, present=present, most_absent=self.most_absent + most)
         ranks = xp.cumulative_sum(as_int(is_noise), axis=1)
-        size = self.size + int(xp.max(ranks[:, -1]))
         ranks += self.size - 1 + self.offset
-        return replace(self, stored=xp.where(is_noise, ranks, self.stored), size=size)
+        return replace(self, stored=xp.where(is_noise, ranks, self.stored), size=self.size + most)
+
+
+def most_in_a_row(mask: Array) -> Array:
+    """How many true places the fullest row of `mask` (B, n) has, as a 0-d array."""
+    xp = namespace(mask)
+    if mask.shape[0] == 1 and xp is np:  # Along an axis, it is ten times as slow.
+        return np.int64(np.count_nonzero(mask))
+    return xp.max(xp.count_nonzero(mask, axis=1))
 
 
 def from_codes(codes: Array, size: int, from_memberships: bool = False) -> Labels:

@@ -6,16 +6,15 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._backend.blocks import blocks, map_blocks
-from .._backend.ops import at_least, batch_rows, cast, join, lookup, numbers, row_sums, widen
-from .._backend.placement import Array, Placement, namespace, working
+from .._backend.ops import batch_rows, cast, lookup, numbers, row_sums, widen
+from .._backend.placement import Array, Placement, namespace, to_host, working
+from .._backend.shares import screened, shares_of
 from .arrays import missing_error
 from .labels import Labels, from_codes
 
 ROW_SUM_TOLERANCE = 0.03
 # 1 minus the other columns can come out just below 0.
 _NEGATIVE_TOLERANCE = 1e-6
-_ROWS_SCREENED_FOR_ONE_HOT = 64
 
 
 @dataclass(eq=False)
@@ -33,6 +32,7 @@ class Memberships:
     memo: dict[Any, Any] = field(default_factory=dict)
 
     present = None
+    most_absent = 0
     from_memberships = True
 
     @property
@@ -58,8 +58,7 @@ class Memberships:
         else:
             chosen = self.orders[:, objects]
             values, totals = lookup(self.values[0, ...], chosen), lookup(self.totals[0, :], chosen)
-        shares = widen(values) / totals[..., None]
-        return at_least(shares, 0.0) if self.has_negatives else shares
+        return shares_of(values, totals, self.has_negatives)
 
     def _viewing(self, values: Array, totals: Array) -> Memberships:
         return Memberships(values, totals, self.has_negatives)
@@ -70,14 +69,20 @@ class Memberships:
         return self._viewing(batch_rows(self.values, rows), batch_rows(self.totals, rows))
 
     def subset(self, objects: Array) -> Memberships:
-        xp = namespace(objects)
-        return self._viewing(*(xp.take(x, objects, axis=1) for x in (self.values, self.totals)))
+        return self._viewing(*(lookup(x, objects, axis=1) for x in (self.values, self.totals)))
 
     def permuted(self, orders: Array) -> Memberships:
         return Memberships(self.values, self.totals, self.has_negatives, self, orders)
 
     def moved(self, placement: Placement) -> Memberships:
         return self._viewing(placement.bring(self.values), widen(placement.bring(self.totals)))
+
+    def on_host(self) -> Memberships:
+        """With totals taken afresh, in float64."""
+        if self.source is not None:
+            return self.source.on_host().permuted(to_host(self.orders))
+        values = to_host(self.values)
+        return self._viewing(values, row_sums(values))
 
     def hardened(self) -> Labels:
         return from_codes(namespace(self.values).argmax(self.values, axis=-1), self.size, True)
@@ -86,34 +91,16 @@ class Memberships:
         return self
 
 
-def read_memberships(x: Array, name: str, keep_soft: bool = False) -> Memberships | Labels:
-    """Check floats (n, k) or (B, n, k). One-hot rows become labels, unless `keep_soft`."""
-    xp = namespace(x)
+def read_memberships(x: Array, name: str) -> Memberships | Labels:
+    """Check floats (n, k) or (B, n, k). One-hot rows become labels."""
     values = x if x.ndim == 3 else x[None, ...]
-    batch, n, k = values.shape
-
-    def screen(objects: slice) -> tuple[Array, Array]:
-        block = values[:, objects, :]
-        return row_sums(block), xp.min(block)
-
-    parts = map_blocks(screen, blocks(n, batch * k, x), x)
-    totals = join([sums for sums, _ in parts], axis=1)
-    head = values[:, : min(n, _ROWS_SCREENED_FOR_ONE_HOT), :]
-    least, low, high, nonzero = numbers(
-        xp.min(xp.stack([least for _, least in parts])),
-        xp.min(totals),
-        xp.max(totals),
-        xp.count_nonzero(head),
-    )
+    totals, least, low, high, is_crisp = screened(values)
     if not math.isfinite(low + high):
         raise missing_error(name)
     if least < -_NEGATIVE_TOLERANCE or not _near_one(low, high):
         raise _not_memberships(x, name, least, low, high)
     memberships = Memberships(values, totals, least < 0)
-    if keep_soft or nonzero > batch * head.shape[1]:
-        return memberships
-    nonzero = sum(xp.count_nonzero(values[:, part, :]) for part in blocks(n, batch * k, x))
-    return memberships.hardened() if int(nonzero) == batch * n else memberships
+    return memberships.hardened() if is_crisp else memberships
 
 
 def are_memberships(x: Array) -> Array:

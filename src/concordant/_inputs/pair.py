@@ -13,7 +13,7 @@ from .._backend.counting import host_bounds
 from .._backend.job import Job
 from .._backend.placement import Array, ArrayLike, Placement, namespace
 from .._subject import kept_objects, score_all
-from .encoding import from_integers
+from .encoding import in_range
 from .labels import Labels
 from .memberships import Memberships
 from .partitions import Delivery, Partition, read_partitions
@@ -80,12 +80,20 @@ class Pair:
             return self
         return Pair(self.a.rows(rows), self.b.rows(rows), self.job, self.needs)
 
+    def on_host(self) -> Pair:
+        return Pair(self.a.on_host(), self.b.on_host(), self.job, self.needs)
+
+    @property
+    def array(self) -> Array:
+        return self.a.array
+
     def chunk(self, rows: slice) -> tuple[Pair, Array]:
         pair = self.rows(rows)
         if (present := pair.present) is None:
             return pair, None
         if pair.is_hard:  # Tables count around absent objects, so the batch stays whole.
-            return pair, ~namespace(present).any(present, axis=1)
+            absent = sum(side.most_absent for side in (pair.a, pair.b) if side.present is not None)
+            return pair, None if absent < pair.n else ~namespace(present).any(present, axis=1)
         return pair.without_absent()
 
     def without_absent(self) -> tuple[Pair, Array]:
@@ -117,8 +125,9 @@ def read_pair(
     job: Job | None = None,
 ) -> tuple[Pair, Delivery]:
     if noise == "cluster" and _are_few_plain_labels(a, b):
-        sides = from_integers(a[None], *host_bounds(a)), from_integers(b[None], *host_bounds(b))
-        return Pair(*sides, job or Job(), needs), _UNBATCHED_NUMPY
+        true, pred = in_range(a[None], *host_bounds(a)), in_range(b[None], *host_bounds(b))
+        if true and pred:
+            return Pair(true, pred, job or Job(), needs), _UNBATCHED_NUMPY
     (first, second), delivery = read_partitions(dict(zip(names, (a, b))), noise, hard=hard)
     return Pair(first, second, job or Job(), needs), delivery
 

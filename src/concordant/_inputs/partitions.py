@@ -46,13 +46,11 @@ def read_partitions(
     arrays = list(map(_as_array_or_labels, given.values(), names))
     placement = place(*[x for x in arrays if not isinstance(x, Labels)], *others)
     classified, batched = zip(*map(_classify, arrays, names, [hard] * len(names)))
-    partitions: list[Partition] = encode_labels(classified, names)
+    partitions: list[Partition] = encode_labels(classified, names, noise)
     if len(partitions) == 2:
         _check_shapes(partitions, names, arrays)
     if placement.home is not None:
         partitions = [partition.moved(placement) for partition in partitions]
-    if noise != "cluster":
-        partitions = [partition.with_noise(noise) for partition in partitions]
     return partitions, Delivery(placement, any(batched))
 
 

@@ -40,7 +40,7 @@ def count_into(table: Tensor, pairs: Tensor) -> Tensor:
         table = table.clone()
     rows, cols = (
         labels.clamp(_TOO_LOW, _TOO_LOW + length - 1) - _TOO_LOW
-        for labels, length in zip(pairs.to(table.device).unbind(-1), table.shape[-2:])
+        for labels, length in zip(pairs.unbind(-1), table.shape[-2:])
     )
     keys = cols.add_(rows, alpha=table.shape[-1])
     table.flatten(-2).scatter_add_(-1, keys, torch.ones_like(keys))

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from .. import catalog
 from .._backend.counting import bounds
+from .._backend.ops import numbers
 from .._backend.placement import ArrayLike, beside, for_work
 from .._inputs.labels import NOISE_LABEL
 from .._inputs.options import check_count
@@ -70,21 +71,19 @@ class Comparison(Stream):
             if self.has_callables or (self.has_soft_indices and any(map(is_soft, pieces))):
                 if any(map(state.get, _TABLES)):
                     raise self._mixture_error()
-                self._keep(state, pieces)
+                self._keep(state, on_one_device(pieces))
                 return
-            first, second = torch.broadcast_tensors(*map(_labels_of, pieces))
+            first, second = torch.broadcast_tensors(*on_one_device([*map(_labels_of, pieces)]))
         if state.get(self.names[0]):
             raise self._mixture_error()
         self._queue(state, torch.stack((first, second), dim=-1))
 
     def _read(self, state: State, first: ArrayLike, second: ArrayLike) -> list[Tensor]:
         a, b = (read_tensor(x, name, labels=True) for x, name in zip((first, second), self.names))
-        pieces = on_one_device(
-            [
-                partition_piece(a, self.names[0], count_objects(b), self.habits),
-                partition_piece(b, self.names[1], count_objects(a), self.habits),
-            ]
-        )
+        pieces = [
+            partition_piece(a, self.names[0], count_objects(b), self.habits),
+            partition_piece(b, self.names[1], count_objects(a), self.habits),
+        ]
         check_lengths(pieces, self.names)
         thorough = not self.fixed and not any(state.values())
         return [self._screen(state, x, side, thorough) for side, x in enumerate(pieces)]
@@ -99,7 +98,7 @@ class Comparison(Stream):
         waiting.append(pairs)
         objects = sum([x.size(-2) for x in waiting])
         if self.fixed and objects >= _MOST_WAITING_FOR_FIXED:
-            counted[-1] = cells.count_into(counted[-1], joined(waiting))
+            counted[-1] = cells.count_into(*on_one_device([counted[-1], joined(waiting)]))
             waiting.clear()
         elif objects >= _MOST_WAITING and objects >= sum([x.size(-2) for x in counted]):
             counted[:] = [cells.merged(joined([*counted, cells.from_objects(joined(waiting))]))]
@@ -134,7 +133,7 @@ class Comparison(Stream):
         else:
             labels = table[..., side] * (table[..., 2] > 0)
         least = 0 if self.noise == "cluster" else NOISE_LABEL
-        ((low, high),) = bounds([for_work(labels.reshape(1, -1))])
+        low, high = numbers(*bounds(for_work(labels)))
         if low < least or high >= size:
             raise ValueError(
                 f"{self.names[side]} held a label out of range: with {_SIZE_NAMES[side]}={size}, "

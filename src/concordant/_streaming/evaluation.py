@@ -52,9 +52,10 @@ class Evaluation(Stream):
         n = None if data is None else data.shape[-2]
         partition = partition_piece(given, self.names[1], n, self.habits)
         if data is not None:
-            data, partition = on_one_device([data, partition])
             check_lengths([data, partition], self.names)
         partition = self._screen(state, partition, 1, thorough=not any(state.values()))
+        if data is not None:
+            data, partition = on_one_device([data, partition])
         self._keep(state, [data if self.wants_data else None, partition])
 
     def score(self, pieces: dict[str, Tensor], ranks: Ranks) -> Report:

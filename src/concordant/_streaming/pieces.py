@@ -16,7 +16,17 @@ import torch
 from array_api_compat import is_cupy_array
 from torch import Tensor
 
-from .._backend.placement import Array, ArrayLike, beside, for_work, on_host, to_host
+from .._backend.placement import (
+    Array,
+    ArrayLike,
+    beside,
+    cupy_as_tensor,
+    for_work,
+    has_float64,
+    moved_tensor,
+    on_host,
+    to_host,
+)
 from .._inputs.arrays import as_array, as_numbers, kind_of
 from .._inputs.encoding import encode_labels
 from .._inputs.memberships import are_memberships
@@ -28,7 +38,7 @@ _INT64 = range(-(2**63), 2**63)
 def as_tensor(x: Array) -> Tensor:
     if isinstance(x, Tensor):
         return x.detach()
-    return torch.from_dlpack(x) if is_cupy_array(x) else beside(to_host(x), torch.empty(0).cpu())
+    return cupy_as_tensor(x) if is_cupy_array(x) else beside(to_host(x), torch.empty(0).cpu())
 
 
 def is_empty(x: ArrayLike) -> bool:
@@ -64,9 +74,18 @@ def joined(pieces: Sequence[Tensor]) -> Tensor:
         return torch.cat(on_one_device(pieces), dim=-2)
 
 
+def can_hold(device: torch.device, dtype: torch.dtype) -> bool:
+    return dtype != torch.float64 or has_float64(torch.empty(0, device=device))
+
+
 def on_one_device(pieces: Sequence[Tensor]) -> list[Tensor]:
+    """On the accelerator that any is on, without waiting for it; or on the host, to keep digits."""
     device = next((x.device for x in pieces if not x.is_cpu), None)
-    return [x if device is None else x.to(device) for x in pieces]
+    if device is None:
+        return list(pieces)
+    if not all(can_hold(device, x.dtype) for x in pieces if x.is_cpu):
+        device = torch.device("cpu")
+    return [moved_tensor(x, device) for x in pieces]
 
 
 def as_given(piece: Tensor) -> Tensor:

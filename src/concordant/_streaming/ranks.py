@@ -12,7 +12,7 @@ import torch.distributed as dist
 
 from .._backend.job import Job
 from .._backend.placement import Array, beside, on_host, to_host
-from .pieces import as_tensor, layout_of
+from .pieces import as_tensor, can_hold, layout_of
 
 _OPS = {"sum": "SUM", "min": "MIN", "max": "MAX"}
 
@@ -108,11 +108,14 @@ class Ranks(Job):
         # The host and a device cut the work differently, so the ranks cannot mix them.
         kinds = {kind for own in held.values() for _, _, kind in own.values()} - {"cpu"}
         kind = min(kinds, default="cpu")
+        dtypes = {dtype for own in held.values() for _, dtype, _ in own.values()}
+        if not all(can_hold(torch.device(kind), dtype) for dtype in dtypes):
+            kind = "cpu"
         near = [*(x.device for x in pieces.values()), device]
         device = next((place for place in near if place.type == kind), torch.device(kind))
         aligned = {}
         for name, layout in layouts[first].items():
             dtype = reduce(torch.promote_types, (own[name][1] for own in held.values()))
             piece = pieces.get(name, torch.empty((*layout[:-2], 0, layout[-1])))
-            aligned[name] = piece.to(device, dtype)
+            aligned[name] = piece.to(device).to(dtype)
         return aligned

@@ -15,7 +15,7 @@ from .._index import Index
 from .._inputs.options import NOISE, check_choice
 from .._inputs.partitions import read_partitions
 from .._results import Report
-from .pieces import check_layout, joined, screened
+from .pieces import check_layout, joined, on_one_device, screened
 from .ranks import Ranks
 
 State: TypeAlias = dict[str, list[Tensor]]
@@ -81,7 +81,7 @@ class Stream(ABC):
         piece, flawed = screened(piece)
         if flawed is not None:
             bits, flaws = flawed * (1 << side), state["flaws"]
-            flaws[-1:] = [bits | flaws[-1].to(bits.device) if flaws else bits]
+            flaws[-1:] = [torch.bitwise_or(*on_one_device([bits, flaws[-1]])) if flaws else bits]
         return piece
 
     def _keep(self, state: State, pieces: Sequence[Tensor | None]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._backend.blocks import require_room
 from .._backend.ops import as_int, join, lookup, number_marked, numbers, widen
-from .._backend.placement import Array, ArrayLike, beside, namespace, place, to_host
+from .._backend.placement import Array, ArrayLike, beside, namespace, on_host, place, to_host
 from .._backend.segments import segment_sum
 from .._inputs.arrays import as_array, as_numbers, kind_of, missing_error
 from .._inputs.encoding import encode_labels
@@ -194,11 +194,11 @@ def labelled(table: Table, sides: tuple[Partition, Partition], delivery: Deliver
     shape = rows.shape[0], cols.shape[0]
     if 0 in shape:
         table = empty_table(table.batch, rows)
-    elif shape != table.shape and table.is_sparse:
+    elif table.is_sparse and (shape != table.shape or not on_host(rows)):
         row_numbers, col_numbers = map(number_marked, used)
-        # Padding may land on an occupied cell here, which adding up makes harmless.
+        # Padding may land on an occupied cell here, which adding up makes harmless, and removes.
         cells = lookup(row_numbers, table.rows), lookup(col_numbers, table.cols)
         table = tabulate(*cells, shape, table.counts)
     elif shape != table.shape:
-        table = Table(xp.take(xp.take(table.counts, rows, axis=1), cols, axis=2), shape)
+        table = Table(lookup(lookup(table.counts, rows, axis=1), cols, axis=2), shape)
     return Contingency(table, (_axis_of(a, rows), _axis_of(b, cols)), delivery)

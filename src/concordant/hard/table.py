@@ -9,11 +9,13 @@ from typing import Any
 from .._backend.counting import count, count_pairs, narrowed
 from .._backend.job import Job
 from .._backend.ops import arange, as_int, full, lookup_rows, reshape, sum_along
-from .._backend.placement import Array, namespace
+from .._backend.placement import Array, namespace, on_host
 from .._backend.segments import segment_max, segment_sum
 from .._inputs.labels import Labels
 from .._inputs.pair import Pair
 from .._subject import shared
+
+_MOST_ROOMY_CELLS = 2**21
 
 
 @dataclass(eq=False)
@@ -101,17 +103,24 @@ def _is_dense(shape: tuple[int, int], entries: int) -> bool:
     return shape[0] * shape[1] <= 2 * entries + 1024
 
 
-def tabulate(rows: Array, cols: Array, shape: tuple[int, int], weights: Array = None) -> Table:
-    """Count pairs of codes (B, n), or add up their `weights`. A single row broadcasts."""
+def tabulate(
+    rows: Array, cols: Array, shape: tuple[int, int], weights: Array = None, roomy: bool = False
+) -> Table:
+    """Count pairs of codes (B, n), or add up their `weights`. A single row broadcasts.
+
+    A `roomy` sparse table has n cells, which spares asking the device how many are occupied.
+    """
     if not _is_dense(shape, rows.shape[1]):
-        return _sparse_table(rows, cols, shape, weights)
+        return _sparse_table(rows, cols, shape, weights, roomy)
     if weights is None:
         return Table(count_pairs(rows, cols, shape), shape)
     sums = segment_sum(weights, rows * shape[1] + cols, shape[0] * shape[1])
     return Table(reshape(sums, (-1, *shape)), shape)
 
 
-def _sparse_table(rows: Array, cols: Array, shape: tuple[int, int], weights: Array = None) -> Table:
+def _sparse_table(
+    rows: Array, cols: Array, shape: tuple[int, int], weights: Array, roomy: bool
+) -> Table:
     xp = namespace(rows)
     keys = narrowed(rows * shape[1] + cols, shape[0] * shape[1] + 1)
     if weights is None:
@@ -121,7 +130,7 @@ def _sparse_table(rows: Array, cols: Array, shape: tuple[int, int], weights: Arr
         order = as_int(xp.argsort(keys, axis=1, stable=False))
         keys, weights = lookup_rows(keys, order), lookup_rows(weights, order)
     cell = xp.cumulative_sum(as_int(keys[:, 1:] != keys[:, :-1]), axis=1, include_initial=True)
-    cells = int(xp.max(cell[:, -1])) + 1
+    cells = cell.shape[1] if roomy else int(xp.max(cell[:, -1])) + 1
     keys = segment_max(as_int(keys), cell, cells)
     counts = count(cell, cells) if weights is None else segment_sum(weights, cell, cells)
     rows = keys // shape[1]
@@ -145,7 +154,9 @@ def _table_of_pair(pair: Pair) -> Table:
     if present is None and _is_dense(shape, a.n):
         table = Table(count_pairs(a.stored, b.stored, shape, (a.offset, b.offset)), shape)
     else:
-        table = tabulate(a.codes, b.codes, shape, None if present is None else as_int(present))
+        roomy = not on_host(a.array) and a.n <= _MOST_ROOMY_CELLS
+        weights = None if present is None else as_int(present)
+        table = tabulate(a.codes, b.codes, shape, weights, roomy)
     if pair.origin is not None:
         table.origin = table_of(pair.origin)
     return table

@@ -8,7 +8,7 @@ from .._backend.ops import epsilon, lookup_rows, ratio, total
 from .._backend.placement import Array, ArrayLike, namespace
 from .._inputs.clustering import Clustering, read_clustering, score_clustering
 from .._inputs.options import Noise
-from .._subject import score_all
+from .._subject import in_float64, score_all
 from .clusters import where_defined
 from .moments import moments_of
 from .rivals import rivals_of_centres
@@ -45,6 +45,7 @@ def resolved(gaps: Array, spreads: Array) -> Array:
     return namespace(gaps).where(gaps > _ROUNDINGS * epsilon(gaps) * spreads, gaps, 0.0)
 
 
+@in_float64
 def davies_bouldin(clustering: Clustering) -> Array:
     moments = moments_of(clustering)
     xp, used = namespace(moments.points), moments.clusters.sizes > 0

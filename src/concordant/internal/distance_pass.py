@@ -4,7 +4,8 @@ Small data sets are one tile each, and a batch of them is done at once. A large 
 cluster and cut into blocks, each either some whole clusters or a piece of one. Every tile of the
 upper triangle then serves both its rows and its columns, and the mean distance to the nearest
 cluster is a running minimum: there is never an array of n × k. Precomputed distances cost more to
-reorder than to read twice, so they are read as they lie.
+reorder than to read twice, so they are read as they lie, in strips of whole columns; and a tiler
+that never stores its tiles asks for such strips too.
 """
 
 from __future__ import annotations
@@ -15,21 +16,20 @@ from functools import partial
 
 import numpy as np
 
-from .._backend.blocks import batches, map_blocks, wants_kernel
+from .._backend.blocks import batches, map_blocks, steps_of
 from .._backend.counting import order_by
-from .._backend.distances import map_tiles, tile_side
 from .._backend.job import Job
 from .._backend.ops import batch_rows, full, join, lookup, put, wait, widen
-from .._backend.placement import Array, beside, namespace, to_host
+from .._backend.placement import Array, namespace, to_host
+from .._backend.space import Space
 from .._backend.threads import split
+from .._backend.tile_statistics import GATHERED, MEANS, Block, Statistics, Tiler, tiler_for
+from .._backend.tiles import Tiles, tile_side
 from .._inputs.clustering import Clustering
 from .clusters import Clusters, clusters_of
-from .space import Space, space_of
-from .tile_statistics import GATHERED, MEANS, SPREAD, Block, Statistics, Tiler, typical_distance
+from .space import space_of
 
-_STEPS_PER_DISTANCE = 16
 _BLOCKS_PER_WORKER = 4
-_STRIPS_PER_STEP = 32
 
 
 def distance_statistics(clustering: Clustering, need: str) -> Statistics:
@@ -45,49 +45,64 @@ def distance_statistics(clustering: Clustering, need: str) -> Statistics:
 
 
 def _gather(space: Space, clusters: Clusters, needs: Collection[str], job: Job) -> Statistics:
-    batch, n = max(space.points.shape[0], clusters.codes.shape[0]), clusters.codes.shape[1]
-    kernel = wants_kernel(space.points, batch * n * n * (_STEPS_PER_DISTANCE + space.d // 8))
-    side = tile_side(space.points)
+    batch, n = max(space.points.shape[0], clusters.codes.shape[0]), space.n
+    tiles, side = space.tiles(batch), tile_side(space.points)
     if job.workers > 1:
         side = min(side, math.ceil(n / (_BLOCKS_PER_WORKER * job.workers)))
-    is_small = n <= side
 
-    def gather(rows: slice) -> Statistics:
-        part, sets = Clusters(*(batch_rows(x, rows) for x in clusters)), space.rows(rows)
-        typical = typical_distance(sets, kernel) if SPREAD in needs else None
-        tiler = Tiler(sets, needs, kernel, typical)
-        whole = Block(slice(0, n), part.codes, widen(part.sizes))
-        if is_small:
-            return tiler.within(whole, whole.objects)
-        if space.metric == "precomputed":
-            found = _sweep_columns(tiler, whole, side, job)
-        else:
-            order, blocks = _cut(part, side)
-            found = _sweep_triangle(tiler._replace(space=sets.subset(order)), blocks, job)
-            if MEANS in needs:
-                places = namespace(order).argsort(order, stable=False)
-                found |= {
-                    name: lookup(found[name][0, :], places)[None, :] for name in GATHERED[MEANS]
-                }
-        return {name: job.combine(found[name], how) for name, how in tiler.merges.items()}
+    def data_sets(rows: slice) -> tuple[Space, Block]:
+        codes, sizes = (batch_rows(x, rows) for x in clusters)
+        return space.rows(rows), Block(slice(0, n), codes, widen(sizes))
 
-    runs = batches(batch, n * n, space.points) if is_small else split(batch, batch)
-    if is_small:
-        parts = map_tiles(gather, runs, space.points, space.metric, kernel)
+    def as_one_tile(rows: slice) -> Statistics:
+        sets, whole = data_sets(rows)
+        return Tiler(sets, needs, tiles).within(whole, whole.objects)
+
+    if n <= side:
+        parts = tiles.map(as_one_tile, batches(batch, n * n, space.points), space.points)
     else:
-        parts = [gather(rows) for rows in job.track(runs, "Data sets")]
+        singles = map(data_sets, job.track(split(batch, batch), "Data sets"))
+        parts = [_in_tiles(*single, needs, tiles, side, job) for single in singles]
     return {name: join([part[name] for part in parts]) for name in parts[0]}
 
 
-def _cut(clusters: Clusters, side: int) -> tuple[Array, list[Block]]:
-    """An order (n,) of one labeling's objects, and its blocks of at most `side` objects."""
+def _in_tiles(
+    space: Space, whole: Block, needs: Collection[str], tiles: Tiles, side: int, job: Job
+) -> Statistics:
+    """The statistics of one large data set."""
+    if space.metric == "precomputed":
+        return _sweep(Tiler(space, needs, tiles), whole, side, job)
+    order, whole = _sorted(whole)
+    found = _sweep(tiler_for(space.subset(order), needs, tiles), whole, side, job)
+    if MEANS in needs:
+        places = namespace(order).argsort(order, stable=False)
+        found |= {name: lookup(found[name], places, axis=1) for name in GATHERED[MEANS]}
+    return found
+
+
+def _sweep(tiler: Tiler, whole: Block, side: int, job: Job) -> Statistics:
+    if strips := tiler.strips(side, job.workers):
+        found = _sweep_columns(tiler, whole, job.share(strips), job)
+    else:
+        found = _sweep_triangle(tiler, _cut(whole, side), job)
+    return {name: job.combine(found[name], how) for name, how in tiler.merges.items()}
+
+
+def _sorted(whole: Block) -> tuple[Array, Block]:
+    """An order (n,) of one labeling's objects by cluster, and the block of all in that order."""
     # Smaller clusters come first: that packs blocks well, and keeps each block's runs alike.
-    sizes = to_host(clusters.sizes[0, :])
-    ranked = np.argsort(sizes, kind="stable")
-    codes = lookup(beside(np.argsort(ranked), clusters.codes), clusters.codes)
-    order = order_by(codes, clusters.size)[0, :]
-    codes, ends = lookup(codes[0, :], order)[None, :], np.cumsum(sizes[ranked])
-    sizes = widen(beside(sizes[None, ranked], codes))
+    xp = namespace(whole.codes)
+    ranked = xp.argsort(whole.sizes[0, :], stable=True)
+    codes = lookup(xp.argsort(ranked, stable=False), whole.codes)
+    order = order_by(codes, ranked.shape[0])[0, :]
+    sizes = lookup(whole.sizes, ranked, axis=1)
+    return order, Block(whole.objects, lookup(codes, order, axis=1), sizes)
+
+
+def _cut(whole: Block, side: int) -> list[Block]:
+    """Blocks of at most `side` objects, from a block that is sorted by cluster."""
+    codes, sizes = whole.codes, whole.sizes
+    ends = np.cumsum(to_host(sizes[0, :]).astype(np.int64))
     blocks: list[Block] = []
     start = 0
     while start < ends[-1]:
@@ -99,7 +114,7 @@ def _cut(clusters: Clusters, side: int) -> tuple[Array, list[Block]]:
             local = codes[:, objects] - first
             blocks.append(Block(objects, local, sizes[:, first:stop], len(blocks), large))
         start += length
-    return order, blocks
+    return blocks
 
 
 def _neutral(how: str, shape: tuple[int, ...], like: Array) -> Array:
@@ -121,17 +136,16 @@ class _Totals:
             wait(next(iter(tiles[-1].values())))
 
 
-def _sweep_columns(tiler: Tiler, whole: Block, side: int, job: Job) -> Statistics:
+def _sweep_columns(tiler: Tiler, whole: Block, strips: Sequence[slice], job: Job) -> Statistics:
     """Visit this worker's strips of whole columns."""
     like, n = whole.codes, whole.objects.stop
-    totals, strips = _Totals(tiler, like), job.share(split(n, math.ceil(n * n / side**2)))
+    totals = _Totals(tiler, like)
     merges = GATHERED[MEANS] if MEANS in tiler.needs else {}
     means = {name: _neutral(how, (1, n), like) for name, how in merges.items()}
-    steps = split(len(strips), math.ceil(len(strips) / _STRIPS_PER_STEP))
-    for step in job.track(steps, "Distances"):
-        tiles = map_blocks(partial(tiler.within, whole), strips[step], like)
+    for step in job.track(steps_of(strips, like), "Distances"):
+        tiles = map_blocks(partial(tiler.within, whole), step, like)
         totals.add(tiles)
-        for cols, found in zip(strips[step], tiles):
+        for cols, found in zip(step, tiles):
             means = {name: put(x, (slice(None), cols), found[name]) for name, x in means.items()}
     return totals.values | means
 
@@ -143,8 +157,7 @@ def _sweep_triangle(tiler: Tiler, blocks: Sequence[Block], job: Job) -> Statisti
     means = _MeanDistances(blocks, job) if MEANS in tiler.needs else None
     for rows in job.track(blocks, "Distances"):
         strip = [cols for cols in job.share(blocks) if cols.place >= rows.place]
-        visit = partial(tiler.across, rows)
-        tiles = map_tiles(visit, strip, tiler.space.points, tiler.space.metric, tiler.kernel)
+        tiles = tiler.tiles.map(partial(tiler.across, rows), strip, like)
         totals.add(tiles)
         if means:
             means.add_strip(rows, zip(strip, tiles))

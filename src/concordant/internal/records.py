@@ -2,9 +2,9 @@
 
 from math import inf
 
+from .._backend.tile_statistics import EXTREMES, MEANS, SPREAD
 from .._index import Index
 from . import dispersion, fuzziness, separation, silhouette, xie_beni
-from .tile_statistics import EXTREMES, MEANS, SPREAD
 
 _SILHOUETTE_COST = "O(n²d); O(nkd) for cosine and sqeuclidean"
 

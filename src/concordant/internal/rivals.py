@@ -7,17 +7,13 @@ from __future__ import annotations
 
 import math
 
-from .._backend.blocks import wants_kernel
-from .._backend.distances import distance_tile, map_tiles, tile_side
+from .._backend.blocks import steps_of
 from .._backend.job import Job
 from .._backend.ops import arange, at_least, epsilon, join, ratio, wait
 from .._backend.placement import Array, namespace
 from .._backend.threads import split
-from .._backend.tile_reductions import cheapest_columns
+from .._backend.tiles import tile_side, tiles_for
 from .moments import Moments
-
-_STEPS_PER_DISTANCE = 16
-_STRIPS_PER_STEP = 32
 
 
 def rivals_of_points(moments: Moments, variances: Array, job: Job) -> Array:
@@ -50,7 +46,7 @@ def _search(
 ) -> Array:
     """`cheapest_columns` of all squared distances from `points` − `origin` to the `centres`."""
     xp, (batch, size, d), m = namespace(centres), centres.shape, own.shape[1]
-    kernel = wants_kernel(centres, batch * m * size * (_STEPS_PER_DISTANCE + d // 8))
+    tiles = tiles_for(centres, d, "sqeuclidean", batch * m * size)
     side = max(1, tile_side(centres) // 2)
     col_parts = split(size, math.ceil(size / side))
     row_parts = split(m, math.ceil(m * batch * min(max(size, d), side) / side**2))
@@ -58,22 +54,21 @@ def _search(
     def search(rows: slice) -> Array:
         block, least, rivals = points[:, rows, :] - origin, None, None
         for cols in col_parts:
-            costs, found = cheapest_columns(
-                distance_tile(block, centres[:, cols, :], "sqeuclidean", kernel),
+            costs, found = tiles.cheapest_columns(
+                tiles.distances(block, centres[:, cols, :]),
                 own[:, rows] - cols.start,
                 used[:, cols],
                 penalties[:, cols],
                 None if reach is None else (reach[:, rows], reach[:, cols]),
-                kernel,
             )
             rivals = found if least is None else xp.where(costs < least, found + cols.start, rivals)
             least = costs if least is None else xp.minimum(costs, least)
         return rivals
 
-    steps = split(len(row_parts), math.ceil(len(row_parts) / _STRIPS_PER_STEP))
+    steps = steps_of(row_parts, centres)
     found: list[Array] = []
     for step in job.track(steps, "Centroids"):
-        found += map_tiles(search, row_parts[step], centres, "sqeuclidean", kernel)
+        found += tiles.map(search, step, centres)
         if len(steps) > 1:
             wait(found[-1])
     return join(found, axis=1)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from .._backend.ops import at_least, epsilon, ratio, total, widen
 from .._backend.placement import Array, ArrayLike, namespace
+from .._backend.tile_statistics import EXTREMES, SPREAD
 from .._inputs.clustering import Clustering, Metric, score_clustering
 from .._inputs.options import Noise
 from .._subject import nan_where
 from .clusters import clusters_of, where_defined
 from .distance_pass import distance_statistics
-from .tile_statistics import EXTREMES, SPREAD
 
 # Distances whose spread is this many roundings of their mean may well be equal.
 _ROUNDINGS = 16

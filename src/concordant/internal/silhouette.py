@@ -12,6 +12,7 @@ from .._backend.ops import (
     arange,
     at_least,
     join,
+    lookup,
     lookup_rows,
     number_marked,
     ratio,
@@ -20,19 +21,20 @@ from .._backend.ops import (
 )
 from .._backend.placement import Array, ArrayLike, beside, namespace
 from .._backend.random import Seed, host_generator
+from .._backend.tile_statistics import MEANS
 from .._inputs.clustering import Clustering, Metric, score_clustering
 from .._inputs.labels import Labels
 from .._inputs.options import Noise, check_count, check_number
-from .._subject import nan_where, shared
+from .._subject import in_float64, nan_where, shared
 from .clusters import clusters_of, where_defined
 from .distance_pass import distance_statistics
 from .moments import Moments, moments_of
 from .rivals import rivals_of_points
 from .space import space_of
-from .tile_statistics import MEANS
 
 
-def _distances_from_moments(clustering: Clustering) -> tuple[Array, Array]:
+@in_float64
+def _distances_from_moments(clustering: Clustering) -> Array:
     """The mean squared distance to a cluster is that to its centroid, plus its variance."""
     space, clusters = space_of(clustering), clusters_of(clustering)
     is_cosine = clustering.metric == "cosine"
@@ -41,18 +43,19 @@ def _distances_from_moments(clustering: Clustering) -> tuple[Array, Array]:
     variances = moments.cluster_means(moments.residuals + extra)
     rivals = rivals_of_points(moments, variances, clustering.job)
     own = sizes * (moments.residuals + lookup_rows(variances, clusters.codes)) + (sizes - 2) * extra
-    return own, moments.squares_to(rivals) + lookup_rows(variances, rivals) + extra
+    nearest = moments.squares_to(rivals) + lookup_rows(variances, rivals) + extra
+    return namespace(own).stack([own, nearest])
 
 
 @shared
 def silhouettes(clustering: Clustering) -> Array:
     """(B, n)."""
-    if space_of(clustering).metric == "sqeuclidean":
-        own, b = _distances_from_moments(clustering)
+    xp, sizes = namespace(clustering.array), clusters_of(clustering).own_sizes
+    if clustering.metric in ("sqeuclidean", "cosine"):
+        own, b = xp.unstack(_distances_from_moments(clustering))
     else:
         found = distance_statistics(clustering, MEANS)
         own, b = found["own"], found["nearest"]
-    xp, sizes = namespace(own), clusters_of(clustering).own_sizes
     a = own / at_least(sizes - 1, 1.0)
     b = xp.where(xp.isinf(b), a, b)  # There is no other cluster.
     larger = xp.maximum(a, b)
@@ -90,7 +93,7 @@ def _silhouettes_in_place(clustering: Clustering) -> Array:
         return values
     xp = namespace(values)
     places = number_marked(kept[0, :])
-    return xp.where(kept, xp.take(values, places, axis=1), xp.nan)
+    return xp.where(kept, lookup(values, places, axis=1), xp.nan)
 
 
 def _sampler(random_state: Seed) -> np.random.RandomState | np.random.Generator:

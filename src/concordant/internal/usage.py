@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._backend.counting import bounds
 from .._backend.ops import as_int, full, lookup, ratio, total, widen
 from .._backend.placement import Array, ArrayLike, beside, namespace
 from .._inputs.labels import Labels
@@ -84,7 +83,7 @@ def cluster_usage(
     xp, sizes = namespace(labels.codes), labels.sizes()
     used = as_int(xp.count_nonzero(sizes, axis=1))
     if n_clusters is not None:
-        needed = labels.size if labels.from_memberships else bounds([used])[0][1]
+        needed = labels.size if labels.from_memberships else int(xp.max(used))
         if needed > n_clusters:
             raise ValueError(
                 f"n_clusters is {n_clusters}, but a has {needed} clusters. Raise it, leave it out, "

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from .._backend.blocks import blocks, map_blocks, wants_kernel
-from .._backend.distances import cancellation_limit, distance_tile
+from .._backend.blocks import blocks, map_blocks
+from .._backend.distances import cancellation_limit
 from .._backend.job import Job
 from .._backend.ops import (
-    batch_rows,
     join,
     lookup_rows,
     matmul,
@@ -18,15 +17,16 @@ from .._backend.ops import (
     total,
     widen,
 )
-from .._backend.placement import Array, ArrayLike, namespace
+from .._backend.placement import Array, ArrayLike, namespace, place
 from .._backend.threads import split, thread_count
+from .._backend.tiles import tiles_for
 from .._inputs.arrays import as_array
 from .._inputs.clustering import Clustering, read_clustering, score_clustering
 from .._inputs.features import Features, read_features
 from .._inputs.labels import Labels
 from .._inputs.memberships import Memberships
 from .._inputs.options import Noise, check_number
-from .._subject import blank_empty, nan_where
+from .._subject import blank_empty, in_float64, nan_where
 from .clusters import where_defined
 from .dispersion import resolved
 from .moments import moments_of
@@ -35,20 +35,20 @@ from .rivals import rivals_of_centres
 _NAME = "Xie–Beni"
 
 
-def xie_beni(clustering: Clustering, centres: Array = None, m: float = 2.0) -> Array:
-    """`centres` (B, k, d) are in the coordinates of the features, in the widest float."""
+@in_float64
+def xie_beni(clustering: Clustering, centres: Features | None = None, m: float = 2.0) -> Array:
     u, points = clustering.partition, clustering.coordinates.values
     xp, origin = namespace(points), widen(points[:, :1, :])
-    given = None if centres is None else centres - origin
+    given = None if centres is None else _in_coordinates_of(centres, clustering.data) - origin
     if isinstance(u, Memberships):
-        centres, masses, compactness = _fuzzy_moments(points, origin, u, m, given)
+        means, masses, compactness = _fuzzy_moments(points, origin, u, m, given)
     elif given is not None:
-        centres, masses = given, widen(u.sizes())
+        means, masses = given, widen(u.sizes())
         compactness = _squares_to_own(points, origin, u, given)
     else:
         return _of_centroids(clustering)
     used = masses > 0 if given is None else xp.isfinite(given[..., 0])
-    gap = _least_gap(centres, used, partial(_squared_gaps, centres), clustering.job)
+    gap = _least_gap(means, used, partial(_squared_gaps, means), clustering.job)
     gap = resolved(gap, xp.sqrt(ratio(compactness, total(masses), if_empty=0.0)))
     score = ratio(compactness / u.n, gap**2, if_empty=xp.inf)
     undefined = (xp.count_nonzero(used, axis=1) < 2) | ((compactness == 0) & (gap == 0))
@@ -116,14 +116,13 @@ def _fuzzy_moments(
         masses * (sum_of_squares(means - centres) - sum_of_squares(means))
     )
     if bool(xp.any(compactness < cancellation_limit(squares))):
-        kernel = wants_kernel(points, batch * u.n * u.size * d)
-        (compactness,) = add_up(
-            lambda x, weights: (total(weights * distance_tile(centres, x, "sqeuclidean", kernel)),)
-        )
+        tiles = tiles_for(centres, d, "sqeuclidean", batch * u.n * u.size)
+        (compactness,) = add_up(lambda x, weights: (total(weights * tiles.distances(centres, x)),))
     return centres, masses, compactness
 
 
 def _in_coordinates_of(centres: Features, data: Features) -> Array:
+    centres = centres.moved(place(data.values))
     scale = centres.unit / data.unit
     origins = [0.0 if f.origin is None else f.origin for f in (centres, data)]
     return widen(centres.values) * scale + (origins[0] * scale - origins[1])
@@ -189,15 +188,14 @@ def xie_beni_score(
         return score_clustering(partial(xie_beni, m=m), X, U, noise, progress, name="U")
     given = as_array(centers, "centers")
     clustering, delivery = read_clustering(X, U, noise, name="U", job=Job(progress), others=[given])
-    read = read_features(given, "centers").moved(delivery.placement)
+    centres = read_features(given, "centers")
     if not (u := clustering.partition).from_memberships:
         # From here on, a code is a row of the centres.
         clustering.partition = u.hardened().compacted()
-    _check_centres(read.values, clustering)
-    centres = _in_coordinates_of(read, clustering.data)
+    _check_centres(centres.values, clustering)
     scores = []
     for rows in clustering.chunks():
         chunk, empty = clustering.chunk(rows)
-        score = xie_beni(chunk, batch_rows(centres, rows), m)
+        score = xie_beni(chunk, centres.rows(rows), m)
         scores.append(score if empty is None else blank_empty(empty, score))
     return delivery.give(join(scores))

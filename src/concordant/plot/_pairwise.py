@@ -57,8 +57,7 @@ def similarity_matrix(
     refuse_batch(delivery)
     bands = bands_of(clustering.partition.hardened(), max_objects)
     sample = clustering.subset(beside(bands.objects, clustering.partition.array))
-    everyone = slice(0, sample.n)
-    distances = to_host(space_of(sample).tile(everyone, everyone, kernel=False))[0]
+    distances = to_host(space_of(sample).matrix())[0]
     # In many dimensions no distance is near 0, so the scale starts at the least one.
     least = distances.min(where=~np.eye(sample.n, dtype=bool), initial=distances.max())
     excess = np.maximum(distances - least, 0) if least < distances.max() else distances

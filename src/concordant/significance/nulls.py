@@ -9,7 +9,15 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from .._backend.ops import at_least, cast, matmul, ratio, widen
-from .._backend.placement import Array, ArrayLike, Placement, beside, namespace, to_host
+from .._backend.placement import (
+    Array,
+    ArrayLike,
+    Placement,
+    beside,
+    has_float64,
+    namespace,
+    to_host,
+)
 from .._backend.random import Random
 from .._clustering.data import handed_over, mean_of, read_data, wide_blocks
 from .._inputs.arrays import as_array, as_numbers
@@ -88,8 +96,10 @@ def _in_coordinates_of(data: Features, points: Array) -> Array:
 
 def _principal_axes(data: Features) -> tuple[Array, Array, Array]:
     """The mean (d,), the axes as rows (r, d), and the standard deviation along each (r,)."""
-    xp, mean = namespace(data.values), mean_of(data)
-    degrees = max(1, data.n - 1)
+    if not has_float64(data.values):  # float32 would lose the short axes, and MPS has no solver.
+        mean, axes, deviations = _principal_axes(data.moved(Placement()))
+        return beside(mean, data.values), beside(axes, data.values), beside(deviations, data.values)
+    xp, mean, degrees = namespace(data.values), mean_of(data), max(1, data.n - 1)
     if data.n < data.d:
         _, lengths, axes = xp.linalg.svd(widen(data.values[0, ...]) - mean, full_matrices=False)
         return mean, axes, lengths / degrees**0.5

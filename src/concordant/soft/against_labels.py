@@ -91,7 +91,7 @@ def _sum_of_sorted(columns: Array, members: Array = None, filled: Array = None) 
     def sorted_block(clusters: slice) -> Array:
         values = columns[clusters, :]
         if members is not None:
-            values = xp.reshape(xp.take(values, xp.reshape(members, (-1,)), axis=1), (-1, *shape))
+            values = lookup(values, members, axis=1)
         if filled is not None:
             values = xp.where(filled, values, _ABOVE_ANY_MEMBERSHIP)
         values = xp.sort(values, axis=-1, stable=False)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from .._backend.blocks import blocks, fill_columns
-from .._backend.ops import cast
-from .._backend.placement import Array, namespace, working
+from .._backend.ops import lookup
+from .._backend.placement import Array, namespace
+from .._backend.shares import as_columns
 from .._inputs.memberships import Memberships
 from .._subject import shared
 
@@ -26,19 +26,11 @@ def coordinates_of(memberships: Memberships) -> Array:
 
 @shared
 def _working_copy(memberships: Memberships, centred: bool) -> Array:
-    values, n = memberships.values, memberships.n
-    xp, dtype = namespace(values), working(values)
+    xp, centre = namespace(memberships.values), None
     if memberships.source is not None:
-        columns, orders = _working_copy(memberships.source, centred), memberships.orders
-        gathered = xp.take(columns[0, ...], xp.reshape(orders, (-1,)), axis=1)
-        return xp.permute_dims(xp.reshape(gathered, (-1, *orders.shape)), (1, 0, 2))
+        columns = _working_copy(memberships.source, centred)[0, ...]
+        return xp.permute_dims(lookup(columns, memberships.orders, axis=1), (1, 0, 2))
     if centred:
-        sample = memberships.block(slice(None, None, max(1, n // _OBJECTS_IN_CENTRE)))
+        sample = memberships.block(slice(None, None, max(1, memberships.n // _OBJECTS_IN_CENTRE)))
         centre = xp.mean(sample, axis=1, keepdims=True)
-
-    def block(objects: slice) -> Array:
-        shares = memberships.block(objects)
-        return cast((shares - centre) * 0.5 if centred else shares, dtype).mT
-
-    shape = memberships.batch, memberships.size, n
-    return fill_columns(block, blocks(n, shape[0] * shape[1], values), shape, dtype, values)
+    return as_columns(memberships.values, memberships.totals, memberships.has_negatives, centre)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .._backend.bins import bin_centres
-from .._backend.ops import as_batch, full, join, numbers, ratio, total, widen
+import numpy as np
+
+from .._backend.bins import BINS, bin_centres
+from .._backend.ops import as_batch, as_int, full, lookup, numbers, ratio, reshape, total, widen
 from .._backend.pair_pass import all_distances, pair_pass
-from .._backend.placement import Array, namespace
+from .._backend.placement import Array, beside, namespace
 from .._inputs.labels import Labels
 from .._inputs.pair import Pair
 from .._subject import shared
@@ -96,11 +98,9 @@ def _reach(points: Array) -> Array:
 
 
 def _binned_expectation(counts: Array, reaches: tuple[float, ...]) -> Array:
-    xp = namespace(counts)
-    bins = [xp.nonzero(side)[0] for side in xp.unstack(counts)]
-    p_counts, q_counts = map(xp.take, xp.unstack(counts), bins)
-    return mean_gap_of_counts(
-        join(list(map(bin_centres, bins, reaches))),
-        join([p_counts, xp.zeros_like(q_counts)]),
-        join([xp.zeros_like(p_counts), q_counts]),
-    )
+    xp, flat = namespace(counts), reshape(counts, (-1,))
+    used = as_int(xp.nonzero(flat)[0])
+    in_p, found = used < BINS, lookup(flat, used)
+    reach = lookup(beside(np.array(reaches), counts), used // BINS)
+    p_counts = found * as_int(in_p)
+    return mean_gap_of_counts(bin_centres(used % BINS, reach), p_counts, found - p_counts)

@@ -15,7 +15,7 @@ from .._inputs.labels import Labels
 from .._inputs.memberships import Memberships
 from .._inputs.pair import Pair
 from .._inputs.partitions import Partition
-from .._subject import shared
+from .._subject import in_float64, shared
 from .disagreement import aci, ndc
 from .products import object_blocks, product_strips
 
@@ -62,8 +62,9 @@ def _soft_side(side: Memberships) -> _Side:
 
 
 @shared
-def _distances(pair: Pair) -> tuple[Array, Array]:
-    """‖αPPᵀ − βQQᵀ‖² / n², and its mean over all permutations of the objects."""
+@in_float64
+def _distances(pair: Pair) -> Array:
+    """‖αPPᵀ − βQQᵀ‖² / n², and its mean over all permutations of the objects, as (2, B)."""
     a, b = pair.soft_last()
     p, q = _side(a), _side(b)
     alpha, beta = p.constant / p.norm, q.constant / q.norm
@@ -71,15 +72,18 @@ def _distances(pair: Pair) -> tuple[Array, Array]:
     unshared = unshared + alpha**2 * p.structure + beta**2 * q.structure
     observed = _structure(a, b, p.mean, q.mean)
     by_chance = p.variation * q.variation / max(pair.n - 1, 1)
-    first, second = (at_least(unshared - 2 * alpha * beta * x, 0.0) for x in (observed, by_chance))
-    return first, second
+    xp = namespace(observed)
+    structures = xp.stack(xp.broadcast_arrays(observed, by_chance))
+    return at_least(unshared - 2 * alpha * beta * structures, 0.0)
 
 
 def frobenius_rand(pair: Pair) -> Array:
     if pair.is_hard:
         return ndc(pair)
-    return 1 - _distances(pair)[0] * (pair.n / max(pair.n - 1, 1))
+    return 1 - _distances(pair)[0, :] * (pair.n / max(pair.n - 1, 1))
 
 
 def adjusted_frobenius_rand(pair: Pair) -> Array:
-    return aci(pair) if pair.is_hard else 1 - ratio(*_distances(pair), if_empty=0.0)
+    if pair.is_hard:
+        return aci(pair)
+    return 1 - ratio(*namespace(pair.array).unstack(_distances(pair)), if_empty=0.0)

@@ -6,10 +6,9 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-from .._backend.blocks import block_size, blocks, map_blocks, wants_kernel
-from .._backend.distances import manhattan_columns
+from .._backend.blocks import block_size, blocks, map_blocks
 from .._backend.ops import arange, at_least, cast, full, row_sums, total, widen
-from .._backend.pair_pass import distinct_pairs, upper_tiles
+from .._backend.pair_pass import distinct_pairs, manhattan_tiles, upper_tiles
 from .._backend.placement import Array, namespace
 from .._inputs.labels import Labels
 from .._inputs.pair import Pair
@@ -100,9 +99,8 @@ def _hullermeier(pair: Pair) -> Callable[[slice, slice], list[Array]]:
     def closeness(side: Partition) -> Callable[[slice, slice], Array]:
         if isinstance(side, Labels):
             return partial(_same_label, side)
-        x = coordinates_of(side)
-        kernel = wants_kernel(x, side.batch * side.size * side.n**2)
-        return lambda rows, cols: 1 - manhattan_columns(x[..., rows], x[..., cols], kernel)
+        distances = manhattan_tiles(coordinates_of(side))
+        return lambda rows, cols: 1 - distances(rows, cols)
 
     in_a, in_b = closeness(pair.a), closeness(pair.b)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._backend.blocks import blocks, map_blocks
-from .._backend.ops import arange, at_least, full, row_sums, widen
+from .._backend.ops import arange, at_least, full, lookup, row_sums, widen
 from .._backend.placement import Array, namespace
 
 
@@ -45,7 +45,7 @@ def mean_gap_of_counts(values: Array, x_counts: Array, y_counts: Array) -> Array
     """`mean_gap` of two samples that hold each of `values` so many times: ∫ F(1−G) + G(1−F)."""
     xp = namespace(values)
     order = xp.argsort(values, stable=True)  # It arrives as two sorted runs, which merge fast.
-    values = xp.take(values, order)
-    f, g = (xp.cumulative_sum(xp.take(counts, order)) for counts in (x_counts, y_counts))
+    values = lookup(values, order)
+    f, g = (xp.cumulative_sum(lookup(counts, order)) for counts in (x_counts, y_counts))
     split = widen(f) * widen(g[-1] - g) + widen(g) * widen(f[-1] - f)
     return xp.sum((values[1:] - values[:-1]) * split[:-1]) / (widen(f[-1]) * widen(g[-1]))

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..centers import Runs
+from .. import centers as portable
 from ..ops import total
 from ..placement import Array
 from ..threads import split, thread_count, thread_map
 from .jit import kernel
-from .tiles import ROWS, WIDTH, squared_rows
+from .rows import ROWS, WIDTH, squared_rows
 
 # A tile's width is a multiple of this, so that the vector loops have no remainder.
 _LANES = 16
@@ -24,7 +24,7 @@ _SHORT_WORK = 2**27
 _OVERHEAD = 6
 
 
-class TiledRuns(Runs):
+class Runs(portable.Runs):
     """`Runs` on the host. It skips finished runs, and re-sums only the points that moved."""
 
     def __init__(self, values: Array) -> None:
@@ -32,13 +32,11 @@ class TiledRuns(Runs):
         count = math.ceil(n / WIDTH)
         self.values = np.ascontiguousarray(values).view()
         self.values.flags.writeable = False  # One compiled version serves every input.
-        self.origin, self.variance = np.empty((batch, 1, d), values.dtype), np.empty(batch)
+        self.origin, self.variance = portable.origin_of(values), np.empty(batch)
         self._tiles = np.zeros(
             (batch, count, d, _LANES * math.ceil(n / count / _LANES)), values.dtype
         )
-        _spread(
-            _pack, batch, values.size * 16, self.values, self.origin, self.variance, self._tiles
-        )
+        _spread(_pack, batch, values.size * 16, self.values, self.variance, self._tiles)
 
     @staticmethod
     def shares(values: Array, centers: int) -> list[slice]:
@@ -55,7 +53,7 @@ class TiledRuns(Runs):
         self._labels = np.zeros(self._gaps.shape, np.int32)
         self._summed_as = np.full((batch, runs, n), -1, np.int32)
         self._tile_gaps = np.empty((batch, runs, count))
-        self._moments: tuple[Array, Array] | None = None
+        self.sums = None
         self.gaps, self.labels = self._gaps[..., :n], self._labels[..., :n]
         self.gaps[...] = np.finfo(dtype).max
 
@@ -73,15 +71,22 @@ class TiledRuns(Runs):
         centers, by_tile = centers[:, :, None, :].copy(), self._tile_gaps[:, :, None, :]
         self._over_tiles(_try_centers, centers.size, centers, self._gaps, True, by_tile)
 
-    def assign(self, centers: Array, active: Array) -> tuple[Array, Array]:
-        if self._moments is None:
-            self._moments = np.zeros(centers.shape), np.zeros(centers.shape[:3])
+    def assign(self, centers: Array, active: Array) -> None:
+        if self.sums is None:
+            self.sums, self.sizes = np.zeros(centers.shape), np.zeros(centers.shape[:3])
         running = int(np.count_nonzero(active))
         work = running * centers[0, 0].size
         self._over_tiles(_assign, work, centers, active, self._gaps, self._labels)
-        moves = self.values, self.origin, active, self._labels, self._summed_as, *self._moments
+        moves = (
+            self.values,
+            self.origin,
+            active,
+            self._labels,
+            self._summed_as,
+            self.sums,
+            self.sizes,
+        )
         _spread(_move, active.size, running * self.values[0].size + self.gaps.size, *moves)
-        return self._moments
 
     def inertia(self, centers: Array) -> Array:
         return total(self.gaps)
@@ -99,29 +104,26 @@ def _spread(loop: Any, length: int, work: int, *arguments: Any) -> None:
 
 
 @kernel
-def _pack(
-    start: int, stop: int, values: Array, origin: Array, variance: Array, tiles: Array
-) -> None:
+def _pack(start: int, stop: int, values: Array, variance: Array, tiles: Array) -> None:
     _, n, d = values.shape
     width = tiles.shape[3]
-    sums = np.empty(d)
+    mean = np.empty(d)
     for b in range(start, stop):
-        points, mean = values[b], origin[b, 0]
+        points = values[b]
         for c in range(d):
-            sums[c] = 0
+            mean[c] = 0
         for i in range(n):
             for c in range(d):
-                sums[c] += points[i, c]
+                mean[c] += points[i, c]
         for c in range(d):
-            mean[c] = sums[c] / n
+            mean[c] /= n
         squares = 0.0
         for first in range(0, n, _LANES):
             tile, offset = tiles[b, first // width], first % width
             for c in range(d):
                 for j in range(min(_LANES, n - first)):
-                    centred = points[first + j, c] - mean[c]
-                    tile[c, offset + j] = centred
-                    squares += centred * centred
+                    tile[c, offset + j] = points[first + j, c]
+                    squares += (points[first + j, c] - mean[c]) ** 2
         variance[b] = squares / (n * d)
 
 
@@ -230,11 +232,12 @@ def _move(
 ) -> None:
     """Take each point whose label changed out of its old cluster's sum, and into its new one's."""
     (_, n, d), runs = values.shape, active.shape[1]
+    offset = np.empty(d)
     for item in range(start, stop):
         b, run = item // runs, item % runs
         if not active[b, run]:
             continue
-        points, mean, totals, counts = values[b], origin[b, 0], sums[b, run], sizes[b, run]
+        points, base, totals, counts = values[b], origin[b, 0], sums[b, run], sizes[b, run]
         now, before = labels[b, run], summed_as[b, run]
         for i in range(n):
             new, old = now[i], before[i]
@@ -242,9 +245,11 @@ def _move(
                 continue
             before[i] = new
             counts[new] += 1
+            for c in range(d):  # Apart, or the compiler could regroup the terms.
+                offset[c] = points[i, c] - base[c]
             for c in range(d):
-                totals[new, c] += points[i, c] - mean[c]
+                totals[new, c] += offset[c]
             if old >= 0:
                 counts[old] -= 1
                 for c in range(d):
-                    totals[old, c] -= points[i, c] - mean[c]
+                    totals[old, c] -= offset[c]

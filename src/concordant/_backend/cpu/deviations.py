@@ -6,14 +6,19 @@ terms, and a large anchor would swallow the digits that subtracting it first pre
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from ..blocks import batches
+from ..ops import contiguous, join
 from ..placement import Array
+from ..threads import split, thread_count, thread_map
 from .jit import kernel
 
 
 @kernel
-def add_deviations(points: Array, codes: Array, anchors: Array, sums: Array) -> None:
+def _add_deviations(points: Array, codes: Array, anchors: Array, sums: Array) -> None:
     d = points.shape[2]
     deviation = np.empty(d)
     for n in range(len(anchors)):
@@ -27,7 +32,7 @@ def add_deviations(points: Array, codes: Array, anchors: Array, sums: Array) -> 
 
 
 @kernel
-def residuals(points: Array, codes: Array, anchors: Array, offsets: Array) -> Array:
+def _residuals(points: Array, codes: Array, anchors: Array, offsets: Array) -> Array:
     d = points.shape[2]
     deviation, squares = np.empty(d), np.empty((len(anchors), points.shape[1]))
     for n in range(len(anchors)):
@@ -41,3 +46,34 @@ def residuals(points: Array, codes: Array, anchors: Array, offsets: Array) -> Ar
                 total += (deviation[c] - offsets[n, code, c]) ** 2
             squares[n, i] = total
     return squares
+
+
+def sum_deviations(points: Array, codes: Array, anchors: Array) -> Array:
+    def add(objects: slice) -> Array:
+        sums = np.zeros(anchors.shape)
+        for block, block_codes in _contiguous_blocks(points, codes, objects):
+            _add_deviations(block, block_codes, anchors, sums)
+        return sums
+
+    # Each thread has sums of its own, which only pays while they are small beside its points.
+    n, size = points.shape[1], anchors.shape[1]
+    first, *rest = thread_map(add, split(n, min(thread_count(), n // (8 * size))))
+    for sums in rest:
+        first += sums
+    return first
+
+
+def square_residuals(points: Array, codes: Array, anchors: Array, offsets: Array) -> Array:
+    def measure(objects: slice) -> Array:
+        pieces = _contiguous_blocks(points, codes, objects)
+        return join([_residuals(*piece, anchors, offsets) for piece in pieces], axis=1)
+
+    return join(thread_map(measure, split(points.shape[1], thread_count())), axis=1)
+
+
+def _contiguous_blocks(
+    points: Array, codes: Array, objects: slice
+) -> Iterator[tuple[Array, Array]]:
+    points, codes = points[:, objects], codes[:, objects]
+    for part in batches(points.shape[1], len(points) * points.shape[2], points):
+        yield contiguous(points[:, part]), contiguous(codes[:, part])

@@ -1,11 +1,13 @@
-"""Kernel for `distance_tile`, after its matrix product."""
+"""Kernels for distances: by differences, and after a matrix product."""
 
 from __future__ import annotations
 
 import numpy as np
 
+from ..ops import contiguous
 from ..placement import Array
 from .jit import kernel
+from .rows import ROWS, WIDTH, manhattan_rows, squared_rows
 
 
 @kernel
@@ -39,3 +41,33 @@ def finish_products(
             if root:
                 for j in range(len(row)):
                     row[j] = np.sqrt(row[j])
+
+
+@kernel
+def _fill_tiles(a: Array, b: Array, squared: bool, root: bool, tiles: Array) -> None:
+    """`tiles` (B, r, c) from `a` (B, d, r) and `b` (B, d, c); either may have a single row."""
+    out = np.empty(ROWS * WIDTH, tiles.dtype)
+    batch, rows, cols = tiles.shape
+    for n in range(batch):
+        left, right = a[min(n, len(a) - 1)], b[min(n, len(b) - 1)]
+        for start in range(0, cols, WIDTH):
+            width = min(WIDTH, cols - start)
+            for i in range(0, rows, ROWS):
+                if squared:
+                    squared_rows(left, i, right, start, width, out)
+                else:
+                    manhattan_rows(left, i, right, start, width, out)
+                for r in range(min(ROWS, rows - i)):
+                    source, target = out[r * WIDTH :], tiles[n, i + r, start:]
+                    for j in range(width):
+                        target[j] = np.sqrt(source[j]) if root else source[j]
+
+
+def by_differences(a: Array, b: Array, metric: str) -> Array:
+    tiles = np.empty((max(len(a), len(b)), a.shape[2], b.shape[2]), a.dtype)
+    _fill_tiles(contiguous(a), contiguous(b), metric != "manhattan", metric == "euclidean", tiles)
+    return tiles
+
+
+def manhattan_columns(a: Array, b: Array) -> Array:
+    return by_differences(a, b, "manhattan")

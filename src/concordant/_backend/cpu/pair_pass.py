@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
+from .. import pair_pass
 from ..bins import BINS, HALF, gain
+from ..ops import contiguous
 from ..placement import Array
 from ..threads import thread_count, thread_map
 from .jit import kernel
-from .tiles import ROWS, WIDTH, manhattan_rows
+from .rows import ROWS, WIDTH, manhattan_rows
 
 _STEPS_FOR_THREADS = 2**20
 
@@ -69,15 +71,16 @@ def _strip(
     return sums
 
 
-def strip(p: Array, q: Array, rows: slice, reaches: tuple[float, ...]) -> tuple[Array, Array]:
-    p, q = np.ascontiguousarray(p), np.ascontiguousarray(q)
-    scales = np.array([(reach, gain(reach)) for reach in reaches], p.dtype).reshape(-1, 2)
-    threads = thread_count() if q.size * (rows.stop - rows.start) > _STEPS_FOR_THREADS else 1
+class Strips(pair_pass.Strips):
+    def __call__(self, rows: slice) -> tuple[Array, Array]:
+        p, q, reaches = contiguous(self.p), contiguous(self.q), self.reaches
+        scales = np.array([(reach, gain(reach)) for reach in reaches], p.dtype).reshape(-1, 2)
+        threads = thread_count() if q.size * (rows.stop - rows.start) > _STEPS_FOR_THREADS else 1
 
-    def run(thread: int) -> tuple[Array, Array]:
-        counts = np.zeros((len(reaches), BINS), np.uint32)
-        first = rows.start + thread * ROWS
-        return _strip(p, q, first, rows.stop, threads * ROWS, scales, counts), counts
+        def run(thread: int) -> tuple[Array, Array]:
+            counts = np.zeros((len(reaches), BINS), np.uint32)
+            first = rows.start + thread * ROWS
+            return _strip(p, q, first, rows.stop, threads * ROWS, scales, counts), counts
 
-    sums, counts = zip(*thread_map(run, range(threads)))
-    return sum(sums), sum(counts[1:], counts[0])
+        sums, counts = zip(*thread_map(run, range(threads)))
+        return sum(sums), sum(counts[1:], counts[0])

@@ -1,109 +1,103 @@
-"""Kernel for `pair_pass`."""
+"""Kernel for `pair_pass`.
 
-from typing import Any
+Atomic additions to one address take turns, and confident or vote-count memberships put most
+distances in a few bins. So a sample of objects finds the commonest bin for each remainder modulo
+`_SLOTS`, and those bins are counted in `_COPIES` copies, which follow the main table.
+"""
 
-import torch
+import numpy as np
 import triton
 import triton.language as tl
 
-from ..bins import HALF, gain
+from .. import pair_pass
+from ..bins import BINS, HALF, gain
+from ..ops import arange, cast, empty, full
+from ..placement import Array, beside, namespace
+from .distances import COLS, COLUMN_BYTES, differences, padded
+from .launch import launch, tiles_in
 
-_COLS, _UNROLL = 128, 4
-# Atomics on one address serialise, and confident models crowd the ends of the range.
-# So the `_EDGE` bins at each end exist in `_COPIES` copies, after the main table.
-_EDGE, _COPIES = 4096, 64
-_MAIN = 2 * HALF + 1
-_MOST_GRID_DEPTH = 65_535
-
-
-# Triton reads a kernel's annotations as its own types, so only the constants have any.
-
-
-@triton.jit
-def _distances(x, k, stride, rows, cols, UNROLL: tl.constexpr):
-    distances = tl.zeros((rows.shape[0], cols.shape[0]), dtype=x.dtype.element_ty)
-    for _ in tl.range(0, k, loop_unroll_factor=UNROLL):
-        distances += tl.abs(tl.load(x + rows[:, None]) - tl.load(x + cols[None, :]))
-        x += stride
-    return distances
+# A prime, so that the two ends of the range fall in different slots.
+_SLOTS, _COPIES = 4093, 64
+_LAPS = tiles_in(BINS, _SLOTS)
+_OBJECTS_SAMPLED = 512
 
 
 @triton.jit
-def _tally(counts, distances, scale, keep, copy, HALF: tl.constexpr, EDGE: tl.constexpr):
+def _tally(
+    counts, common, scale, distances, keep, copy,
+    HALF: tl.constexpr, SLOTS: tl.constexpr, LAPS: tl.constexpr,
+):  # fmt: skip
     rest = tl.maximum(tl.load(scale) - distances, 0.0)
-    steps = (tl.sqrt(tl.minimum(distances, rest)) * tl.load(scale + 1) + 0.5).to(tl.int32)
-    lower = distances <= rest
-    main = tl.where(lower, steps, 2 * HALF - steps)
-    spare = 2 * HALF + 1 + copy * 2 * EDGE + tl.where(lower, steps, 2 * EDGE - 1 - steps)
-    tl.atomic_add(counts + tl.where(steps < EDGE, spare, main), 1, mask=keep, sem="relaxed")
+    steps = (tl.sqrt(tl.minimum(distances, rest)) * tl.load(scale + 1) + 0.5).to(tl.uint32)
+    bins = tl.where(distances <= rest, steps, 2 * HALF - steps)
+    lap, slot = bins // SLOTS, bins % SLOTS
+    row = tl.where(lap == tl.load(common + slot), LAPS + copy, lap)
+    tl.atomic_add(counts + (row * SLOTS + slot), 1, mask=keep, sem="relaxed")
 
 
-@triton.jit(do_not_specialize=["first", "stop", "n"])
+@triton.jit(do_not_specialize=["first", "stop", "n", "kp", "kq"])
 def _tiles(
-    p,
-    q,
-    sums,
-    counts,
-    scales,
-    first,
-    stop,
-    n,
-    stride,
-    kp,
-    kq,
-    ROWS: tl.constexpr,
-    COLS: tl.constexpr,
-    UNROLL: tl.constexpr,
-    BINNED: tl.constexpr,
-    HALF: tl.constexpr,
-    EDGE: tl.constexpr,
-    COPIES: tl.constexpr,
-):
-    j, i, b = tl.program_id(0), tl.program_id(1), tl.program_id(2).to(tl.int64)
+    p, q, sums, counts, common, scales, first, stop, n, width, kp, kq,
+    ROWS: tl.constexpr, COLS: tl.constexpr, BINNED: tl.constexpr,
+    HALF: tl.constexpr, SLOTS: tl.constexpr, LAPS: tl.constexpr, COPIES: tl.constexpr,
+):  # fmt: skip
+    across, down = width // COLS - first // COLS, tl.cdiv(stop, ROWS) - first // ROWS
+    place = tl.program_id(0)
+    j, i, b = place % across, place // across % down, (place // across // down).to(tl.int64)
     row, col = (first // ROWS + i) * ROWS, (first // COLS + j) * COLS
+    gap = tl.zeros((), p.dtype.element_ty)
     if col + COLS > row:
         rows, cols = row + tl.arange(0, ROWS), col + tl.arange(0, COLS)
-        dp = _distances(p, kp, stride, rows, cols, UNROLL)
-        dq = _distances(q + b * kq * stride, kq, stride, rows, cols, UNROLL)
+        q += b * kq * width
+        dp = differences(p, rows, width, p, cols, width, kp, False)
+        dq = differences(q, rows, width, q, cols, width, kq, False)
         earlier = tl.where((rows >= first) & (rows < stop), rows, n)
         keep = earlier[:, None] < tl.where(cols < n, cols, 0)[None, :]
-        tile = (b * tl.num_programs(1) + i) * tl.num_programs(0) + j
-        tl.store(sums + tile, tl.sum(tl.where(keep, tl.abs(dp - dq), 0.0)))
+        gap = tl.sum(tl.where(keep, tl.abs(dp - dq), 0.0))
         if BINNED:
-            copy = (i * 37 + cols[None, :]) % COPIES
-            second = counts + 2 * HALF + 1 + 2 * EDGE * COPIES
-            _tally(counts, dp, scales, keep, copy, HALF, EDGE)
-            _tally(second, dq, scales + 2, keep, copy, HALF, EDGE)
+            copy = ((i * 37 + cols[None, :]) % COPIES).to(tl.uint32)
+            _tally(counts, common, scales, dp, keep, copy, HALF, SLOTS, LAPS)
+            counts += (LAPS + COPIES) * SLOTS
+            _tally(counts, common + SLOTS, scales + 2, dq, keep, copy, HALF, SLOTS, LAPS)
+    tl.store(sums + place, gap.to(tl.float64))
 
 
-def constants(item_bytes: int, binned: bool) -> dict[str, int]:
-    # The tallest tile that the compiler keeps in one warp's registers without spilling.
-    tile = {"ROWS": (32 if binned else 64) // item_bytes, "COLS": _COLS, "UNROLL": _UNROLL}
-    return tile | {"BINNED": binned, "HALF": HALF, "EDGE": _EDGE, "COPIES": _COPIES}
+class Strips(pair_pass.Strips):
+    def __init__(self, p: Array, q: Array, reaches: tuple[float, ...]) -> None:
+        super().__init__(padded(p), padded(q), reaches)
+        self._n, self._scales, self._common = p.shape[1], p, p
+        if reaches:
+            xp, step = namespace(p), tiles_in(self._n, _OBJECTS_SAMPLED)
+            scales = np.array([(reach, gain(reach)) for reach in reaches])
+            self._scales = cast(beside(scales, p), p.dtype)
+            self._common = full((2, _SLOTS), -1, p, xp.int32)
+            size = tiles_in(self._n, step)
+            _, counts = self._run(
+                padded(p[:, ::step]), padded(q[..., ::step]), size, slice(0, size)
+            )
+            self._common = cast(xp.argmax(counts[:, :_LAPS, :], axis=1), xp.int32)
 
+    def __call__(self, rows: slice) -> tuple[Array, Array]:
+        xp, (sums, counts) = namespace(self.p), self._run(self.p, self.q, self._n, rows)
+        if not self.reaches:
+            return sums, counts
+        copies = xp.sum(counts[:, _LAPS:, :], axis=1, keepdims=True, dtype=xp.int32)
+        is_common = arange(_LAPS, sums, xp.int32)[:, None] == self._common[:, None, :]
+        return sums, xp.reshape(xp.where(is_common, copies, counts[:, :_LAPS, :]), (2, -1))[
+            :, :BINS
+        ]
 
-def padded(x: Any) -> torch.Tensor:
-    """A tensor whose rows hold whole tiles, so that no load needs a mask."""
-    x = x if isinstance(x, torch.Tensor) else torch.from_dlpack(x)
-    return torch.nn.functional.pad(x, (0, -x.shape[-1] % _COLS)).contiguous()
-
-
-def strip(
-    p: torch.Tensor, q: torch.Tensor, n: int, rows: slice, reaches: tuple[float, ...]
-) -> tuple[torch.Tensor, torch.Tensor]:
-    stride, settings = p.shape[1], constants(p.element_size(), bool(reaches))
-    height = settings["ROWS"]
-    grid = (stride // _COLS - rows.start // _COLS, -(-rows.stop // height) - rows.start // height)
-    sums = p.new_zeros((len(q), grid[1], grid[0]))
-    counts = p.new_zeros((2, _MAIN + 2 * _EDGE * _COPIES if reaches else 1), dtype=torch.int32)
-    scales = p.new_tensor([(reach, gain(reach)) for reach in reaches]) if reaches else p
-    with torch.cuda.device_of(p):
-        for start in range(0, len(q), _MOST_GRID_DEPTH):
-            part = slice(start, start + _MOST_GRID_DEPTH)
-            arrays = p, q[part], sums[part], counts, scales
-            sizes = rows.start, rows.stop, n, stride, len(p), q.shape[1]
-            _tiles[(*grid, len(q[part]))](*arrays, *sizes, **settings, num_warps=1)
-    if reaches:
-        edges = counts[:, _MAIN:].reshape(2, _COPIES, 2, _EDGE).sum(1)
-        counts = torch.cat([edges[:, 0], counts[:, _EDGE : _MAIN - _EDGE], edges[:, 1]], dim=1)
-    return sums.sum((1, 2), dtype=torch.float64), counts
+    def _run(self, p: Array, q: Array, n: int, rows: slice) -> tuple[Array, Array]:
+        xp, width, is_binned = namespace(p), p.shape[1], bool(self.reaches)
+        height = COLUMN_BYTES // p.itemsize // (2 if is_binned else 1)
+        across = width // COLS - rows.start // COLS
+        down = tiles_in(rows.stop, height) - rows.start // height
+        sums = empty((q.shape[0], down * across), p, xp.float64)
+        counts = full((2, _LAPS + _COPIES, _SLOTS), 0, p, xp.int32) if is_binned else p
+        launch(
+            _tiles, q.shape[0] * down * across, p, q, sums, counts, self._common, self._scales,
+            rows.start, rows.stop, n, width, p.shape[0], q.shape[1],
+            ROWS=height, COLS=COLS, BINNED=is_binned, HALF=HALF, SLOTS=_SLOTS, LAPS=_LAPS,
+            COPIES=_COPIES, num_warps=1,
+        )  # fmt: skip
+        return xp.sum(sums, axis=1), counts

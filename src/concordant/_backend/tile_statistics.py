@@ -11,13 +11,16 @@ inside (B,)     of the excess over the pairs within clusters
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection
 from typing import NamedTuple
 
-from .._backend.ops import arange, at_least, cast, sum_of_squares, total, widen
-from .._backend.placement import Array, namespace
-from .._backend.tile_reductions import least_means, sum_rows_by_code, without_self_pairs
-from .space import Space
+from .ops import arange, at_least, cast, sum_of_squares, total, widen
+from .placement import Array, namespace
+from .routes import fastest
+from .space import Space, without_self_pairs
+from .threads import split
+from .tiles import Tiles
 
 MEANS, EXTREMES, SPREAD = "mean distances", "extreme distances", "spread of distances"
 
@@ -28,6 +31,8 @@ GATHERED = {
     SPREAD: {"sum": "sum", "squares": "sum", "inside": "sum"},
 }
 _OBJECTS_SAMPLED = 32
+# A kernel takes any more features as it takes these.
+_MANY_FEATURES = 40
 
 Statistics = dict[str, Array]
 
@@ -48,38 +53,48 @@ class Block(NamedTuple):
         return self.large is not None and self.large == other.large
 
 
-def typical_distance(space: Space, kernel: bool) -> Array:
+def _typical_distance(space: Space) -> Array:
     """About the mean distance (B, 1, 1). Sums taken around it do not cancel in the variance."""
-    n = space.points.shape[1]
-    count = min(n, _OBJECTS_SAMPLED)
-    sample = space.subset(arange(count, space.points) * (n // count))
-    tile = sample.tile(slice(0, count), slice(0, count), kernel)
+    count = min(space.n, _OBJECTS_SAMPLED)
+    tile = space.subset(arange(count, space.points) * (space.n // count)).matrix()
     mean = cast(total(tile) / max(1, count * (count - 1)), tile.dtype)
     return namespace(mean).where(mean > 0, mean, 1.0)[:, None, None]
 
 
-class Tiler(NamedTuple):
+def tiler_for(space: Space, needs: Collection[str], tiles: Tiles) -> Tiler:
+    """The fastest tiler for one data set of many tiles, whose objects are sorted by cluster."""
+    pairs = space.n**2 if space.extra is None else 0  # No kernel adds the extras.
+    variant = (
+        space.metric,
+        min(space.d, _MANY_FEATURES),
+        tuple(need for need in GATHERED if need in needs),
+    )
+    return fastest(Tiler, space.points, pairs, space.d, variant)(space, needs, tiles)
+
+
+class Tiler:
     """Reduces one tile to its statistics. On the host, several threads do so at once."""
 
-    space: Space
-    needs: Collection[str]
-    kernel: bool
-    typical: Array
+    def __init__(self, space: Space, needs: Collection[str], tiles: Tiles) -> None:
+        self.space, self.needs, self.tiles = space, needs, tiles
+        self.typical: Array = _typical_distance(space) if SPREAD in needs else None
+        # In one order for all workers.
+        wanted = [GATHERED[need] for need in GATHERED if need in needs]
+        self.merges = {name: how for merges in wanted for name, how in merges.items()}
 
-    @property
-    def merges(self) -> dict[str, str]:
-        """In one order for all workers."""
-        wanted = [GATHERED[need] for need in GATHERED if need in self.needs]
-        return {name: how for merges in wanted for name, how in merges.items()}
+    def strips(self, side: int, workers: int) -> list[slice]:
+        """Runs of objects to set against all; none, if the upper triangle's tiles are cheaper."""
+        n = self.space.n
+        return split(n, math.ceil(n * n / side**2)) if self.space.metric == "precomputed" else []
 
     def within(self, block: Block, cols: slice) -> Statistics:
         """The statistics of the objects `cols`, which are in the `block`, against all of it."""
-        tile = self.space.tile(block.objects, cols, self.kernel)
+        tile = self.space.tile(block.objects, cols, self.tiles)
         xp, first, size = namespace(tile), cols.start - block.objects.start, block.sizes.shape[1]
         codes = block.codes[:, None, first : first + tile.shape[2]]
         found: Statistics = {}
         if MEANS in self.needs:
-            sums = widen(sum_rows_by_code(tile, block.codes, size, self.kernel))
+            sums = widen(self.tiles.sum_rows(tile, block.codes, size))
             is_own, sizes = arange(size, codes)[:, None] == codes, block.sizes[..., None]
             means = xp.where(is_own | (sizes == 0), xp.inf, sums / at_least(sizes, 1.0))
             found["own"] = xp.sum(xp.where(is_own, sums, 0.0), axis=1)
@@ -107,12 +122,12 @@ class Tiler(NamedTuple):
         """
         if rows is cols:
             return self.within(rows, rows.objects)
-        tile = self.space.tile(rows.objects, cols.objects, self.kernel)
+        tile = self.space.tile(rows.objects, cols.objects, self.tiles)
         xp, together = namespace(tile), rows.shares_cluster(cols)
         found: Statistics = {}
         if MEANS in self.needs:
-            found["rows"] = least_means(tile, cols.codes, cols.sizes, 2, self.kernel)
-            found["cols"] = least_means(tile, rows.codes, rows.sizes, 1, self.kernel)
+            found["rows"] = self.tiles.least_means(tile, cols.codes, cols.sizes, 2)
+            found["cols"] = self.tiles.least_means(tile, rows.codes, rows.sizes, 1)
         if EXTREMES in self.needs:
             name, extreme = ("widest", xp.max) if together else ("closest", xp.min)
             found[name] = widen(extreme(tile, axis=(1, 2)))

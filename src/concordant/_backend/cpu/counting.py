@@ -1,9 +1,10 @@
-"""Kernels for `bounds`, `encode` and `count_pairs`."""
+"""Kernels for finding, encoding and counting labels."""
 
 from __future__ import annotations
 
 import numpy as np
 
+from .. import counting
 from ..placement import Array
 from ..threads import split, thread_count, thread_map
 from .jit import kernel
@@ -30,7 +31,7 @@ def _bounds(x: Array) -> tuple[int, int]:
     return low, high
 
 
-def bounds(x: Array) -> tuple[int, int]:
+def least_and_greatest(x: Array) -> tuple[int, int]:
     flat = x.reshape(-1)
     lows, highs = zip(*thread_map(lambda part: _bounds(flat[part]), _shares(x.size, x.size)))
     return min(lows), max(highs)
@@ -46,7 +47,7 @@ def _count_pairs(rows: Array, cols: Array, offsets: tuple[int, int], tables: Arr
             cells[np.uint64((row[i] - offsets[0]) * width + (col[i] - offsets[1]))] += 1
 
 
-def count_pairs(
+def tally_pairs(
     rows: Array, cols: Array, shape: tuple[int, int], offsets: tuple[int, int]
 ) -> Array:
     batch, n = max(len(rows), len(cols)), rows.shape[1]
@@ -120,8 +121,7 @@ def _first_appearances(x: Array, codes: Array, known: Array) -> Array | None:
     return values[:found]
 
 
-def encode(x: Array) -> tuple[Array, Array] | None:
-    """Sorted distinct values and codes, or None if there are too many to hash."""
+def encode_integers(x: Array) -> tuple[Array, Array]:
     flat, codes = x.ravel(), np.empty(x.size, np.int64)
     shares = _shares(x.size, x.size)
     # A sample usually holds every label, and then the first numbering is the final one.
@@ -129,8 +129,8 @@ def encode(x: Array) -> tuple[Array, Array] | None:
     known = sample[np.append(True, sample[1:] != sample[:-1])]
     found = thread_map(lambda part: _first_appearances(flat[part], codes[part], known), shares)
     seen = [values for values in found if values is not None]
-    if len(seen) < len(shares):
-        return None
+    if len(seen) < len(shares):  # There are too many to hash.
+        return counting.encode_integers(x)
     if all(len(values) == len(known) for values in seen):
         return known, codes.reshape(x.shape)
     values, numbers = np.unique_inverse(np.concatenate(seen))

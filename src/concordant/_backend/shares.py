@@ -1,0 +1,74 @@
+"""Passes over whole matrices of memberships (B, n, k)."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .blocks import blocks, fill_columns, map_blocks
+from .ops import at_least, cast, join, numbers, row_sums, widen
+from .placement import Array, namespace, working
+from .routes import fastest
+
+_ROWS_SCREENED_FOR_ONE_HOT = 64
+
+
+class Screening(NamedTuple):
+    """The rows' `totals` (B, n) with their `low` and `high`, and the `least` entry.
+
+    `is_crisp` says that rows with a positive total are one-hot. With a NaN or an infinity among
+    the entries, `low` + `high` is not finite, and the rest means nothing.
+    """
+
+    totals: Array
+    least: float
+    low: float
+    high: float
+    is_crisp: bool
+
+
+def screened(values: Array) -> Screening:
+    batch, n, k = values.shape
+    return fastest(screen_rows, values, batch * n, k)(values)
+
+
+def as_columns(values: Array, totals: Array, clip: bool, centre: Array = None) -> Array:
+    """The shares (B, k, n) in working precision, or half their offsets from a `centre`."""
+    batch, n, k = values.shape
+    is_tracked = getattr(values, "requires_grad", False)  # No kernel has a gradient.
+    fill = fastest(share_columns, values, 0 if is_tracked else batch * n, k)
+    return fill(values, totals, clip, centre)
+
+
+def shares_of(values: Array, totals: Array, clip: bool) -> Array:
+    """Rows that sum to 1, in the widest float. `clip` raises negative entries to 0."""
+    shares = widen(values) / totals[..., None]
+    return at_least(shares, 0.0) if clip else shares
+
+
+def screen_rows(values: Array) -> Screening:
+    xp, (batch, n, k) = namespace(values), values.shape
+
+    def screen(objects: slice) -> tuple[Array, Array]:
+        block = values[:, objects, :]
+        return row_sums(block), xp.min(block)
+
+    parts = blocks(n, batch * k, values)
+    sums, minima = zip(*map_blocks(screen, parts, values))
+    totals, head = join(sums, axis=1), values[:, : min(n, _ROWS_SCREENED_FOR_ONE_HOT), :]
+    least, low, high, nonzero = numbers(
+        xp.min(xp.stack(minima)), xp.min(totals), xp.max(totals), xp.count_nonzero(head)
+    )
+    is_crisp = nonzero <= batch * head.shape[1] and (
+        int(sum(xp.count_nonzero(values[:, part, :]) for part in parts)) <= batch * n
+    )
+    return Screening(totals, least, low, high, is_crisp)
+
+
+def share_columns(values: Array, totals: Array, clip: bool, centre: Array) -> Array:
+    (batch, n, k), dtype = values.shape, working(values)
+
+    def block(objects: slice) -> Array:
+        shares = shares_of(values[:, objects, :], totals[:, objects], clip)
+        return cast(shares if centre is None else (shares - centre) * 0.5, dtype).mT
+
+    return fill_columns(block, blocks(n, batch * k, values), (batch, k, n), dtype, values)
