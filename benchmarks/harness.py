@@ -31,7 +31,7 @@ class Trial:
     tolerance: float | None = 1e-9
     # How many times our work exceeds a peer's, where the peer is timed on part of it.
     peer_scale: float = 1.0
-    # Training loops hold tensors, so lists and pandas objects are not timed for them.
+    # Training loops hold tensors, so other containers are not timed for them.
     tensors_only: bool = False
     # Where a budget is for one step of a loop: the loop alone, and how many steps it takes.
     counted: Callable | None = None
@@ -50,7 +50,7 @@ class Budget(NamedTuple):
 class Case:
     """A named trial, built only when it runs. `target` is a least ratio to the fastest peer.
 
-    `stand_in` is a smaller trial for the emulator, and the factor that its costs are scaled by.
+    `stand_in` is a smaller trial for the emulator, and the factor by which it is smaller.
     """
 
     name: str
@@ -58,7 +58,7 @@ class Case:
     target: float | None = None
     target_ms: float | None = None
     budget: Budget | None = None
-    stand_in: tuple[Callable[[], Trial], float] | None = None
+    stand_in: tuple[Callable[[], Trial], int] | None = None
     cuda_only: bool = False
 
 
@@ -138,16 +138,16 @@ def as_floats(value):
     return np.ravel(to_host(value) if hasattr(value, "device") else value).astype(float)
 
 
-def run(case, interfaces):
+def run(case, interfaces, with_peers=True):
     """Yield (interface, our seconds, fastest peer, its seconds, peak bytes) for each interface."""
     trial, timed = case.build(), {}
     for interface in interfaces:
-        if trial.tensors_only and interface in ("list", "pandas"):
+        if trial.tensors_only and interface in ("list", "pandas", "cupy"):
             continue
         arrays = [convert(x, interface) for x in trial.arrays]
         ours, result = seconds(lambda: trial.ours(*arrays), interface)  # noqa: B023
         times = {}
-        for name, peer in trial.peers.items():
+        for name, peer in trial.peers.items() if with_peers else ():
             via = interface if interface in ("list", "pandas") else "numpy"
             if name.startswith("torch"):
                 via = "cuda" if interface in ("cuda", "cupy") else "torch"

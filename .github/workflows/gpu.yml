@@ -20,6 +20,12 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - run: .ci/gpu
+      - run: python -m pip install -q ".[dev,$CUDA]"
         env:
           CUDA: ${{ inputs.cuda }}
+      - run: .ci/gpu
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: gpu-report
+          path: gpu-report.txt

@@ -27,8 +27,8 @@ def many_labels(n, k):
     return Trial(labels_in_parts(n, k), cc.adjusted_rand_score, peers)
 
 
-def many_memberships(n, k, columns=None):
-    labels, columns = labelings(n, k)[0], columns or k
+def many_memberships(n, k, columns):
+    labels = labelings(n, k)[0]
     shares = np.empty((n, columns), np.float32)
 
     def fill(start):
@@ -96,10 +96,10 @@ CASES = [
     *(row(f"ACI n=50,000 k=10, {f}", partial(aci, f), Budget(100, 4), 30) for f in FAMILIES),
     row(
         "ACI labels n=1,281,167 k=1,000",
-        partial(many_memberships, 1_281_167, 1000),
+        partial(many_memberships, 1_281_167, 1000, 1000),
         Budget(1000, 3, 120),
         250,
-        stand_in=(partial(many_memberships, 1_281_167, 1000, 52), 1000 / 52),
+        stand_in=(partial(many_memberships, 1_281_167 // 20, 1000 // 20, 1000), 20),
     ),
     row("ARI n=1,281,167 k=1,000", partial(ari, 1_281_167, 1000), Budget(30, 1), 0.4),
     row("ARI n=100,000,000 k=100", partial(many_labels, 10**8, 100), ms=5),
@@ -119,6 +119,7 @@ CASES = [
         "permutation_test ACI labels n=50,000 k=10",
         partial(soft.permutations_against_labels, 50_000, 10),
         ms=120,
+        stand_in=(partial(soft.permutations_against_labels, 5000, 10), 10),
     ),
     row("silhouette n=50,000 d=128", partial(silhouette, 1), Budget(300, 8, 5), 30),
     row("silhouette n=50,000 d=128, tight", partial(silhouette, 30), Budget(300, 8, 5), 30),
@@ -132,6 +133,7 @@ CASES = [
         partial(instability, 50_000),
         Budget(50_000, 2000, 600),
         ratio=100,
+        stand_in=(partial(instability, 10_000), 5),
     ),
     row(
         "ndc_loss 1,024×100",
