@@ -2,7 +2,7 @@
 
 from unittest.mock import patch
 
-from concordant._backend import blocks
+from concordant._backend import blocks, routes
 from gpu_tests import emulation
 
 from .harness import Budget, convert
@@ -28,6 +28,7 @@ def costs(case):
         emulate(sketches=SKETCHES) as card,
         patch.object(proof, "check", lambda *_: None),
         patch.object(blocks, "DEVICE_BLOCK", blocks.DEVICE_BLOCK // factor),
+        patch.object(routes, "KERNEL_WORK", routes.KERNEL_WORK // factor),
     ):
         arrays = [convert(x, "cuda") for x in trial.arrays]
         card.reset()

@@ -9,6 +9,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from sklearn import metrics
 
 import concordant as cc
 from concordant._backend import blocks, pair_pass, routes
@@ -20,7 +21,7 @@ from concordant.soft import disagreement
 from tests import internal_oracles, oracles
 from tests.backends import TRITON
 from tests.processes import ROOT
-from tests.samples import soft_pair
+from tests.samples import labelings, soft_pair
 from tests.test_losses import LOSSES, plain_loss
 
 from .variants import SETTINGS, VARIANTS
@@ -61,6 +62,30 @@ def test_kernel_passes_its_trial(backend, twin, dtype, variant):
         pytest.skip("CuPy has no bfloat16.")
     like = cast(like, getattr(namespace(like), dtype))
     assert routes.fastest(twin, like, 1, 1, variant) is routes._kernel_of(twin, "cuda")
+
+
+@on_both
+@pytest.mark.parametrize("shift", [0, -3, 2**62])
+@pytest.mark.parametrize("k", [3, 70, 2000])
+def test_counting_kernels(backend, launched, k, shift):
+    a, b = labelings(2500, k)
+    heads = np.stack([b, b[::-1]])
+    counts = cc.pair_counts(backend(a + shift), backend(heads.astype("i4")))
+    expected = [metrics.pair_confusion_matrix(a, head).ravel()[::-1] // 2 for head in heads]
+    np.testing.assert_array_equal(
+        np.stack([backend.host(x) for x in counts], 1), np.array(expected)
+    )
+    assert launched == {"_count_pairs": 1} | ({"_tally": 1} if k < 100 else {})
+
+
+@on_both
+def test_aci_against_labels_through_the_kernels(backend, launched):
+    p, q = soft_pair(90, 4, family="near-uniform", dtype=np.float32)
+    labels = p.argmax(1)
+    backend.check(
+        cc.aci_score(backend(labels), backend(q)), oracles.concordance(labels, q)[2], 1e-5
+    )
+    assert launched.keys() == {"_screen", "_transpose", "_sum_down"}
 
 
 def fail_to_build(*_):

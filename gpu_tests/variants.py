@@ -4,6 +4,7 @@ from itertools import product
 
 from concordant._backend import (
     centers,
+    counting,
     deviations,
     distances,
     pair_gradients,
@@ -17,6 +18,9 @@ from concordant._backend.tile_statistics import GATHERED, MEANS
 
 METRICS = ("euclidean", "sqeuclidean", "manhattan")
 SETTINGS = {
+    counting.tally_pairs: [()],
+    counting.pairs_of_cells: [()],
+    shares.sum_rows_widely: [()],
     deviations.sum_deviations: [()],
     deviations.square_residuals: [()],
     shares.screen_rows: [()],

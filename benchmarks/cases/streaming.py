@@ -22,27 +22,25 @@ WITH_AMI = (*ARI_AND_NMI, "adjusted_mutual_info")
 INTERNAL = ("calinski_harabasz", "davies_bouldin")
 
 
-def fed(metrics, *arrays, harden=False):
-    import torch
-
-    tensors = [torch.as_tensor(x) for x in arrays]
-    metrics = [metric.to(tensors[0].device) for metric in metrics]
+def feed(metrics, tensors, harden=False):
     for batch in zip(*(x.split(BATCH) for x in tensors)):
         if harden:
             batch = batch[0].argmax(1), batch[1]
         for metric in metrics:
             metric.update(*batch)
-    return metrics
 
 
 def epoch(metrics, *arrays, harden=False):
-    return [metric.compute() for metric in fed(metrics, *arrays, harden=harden)]
+    import torch
+
+    tensors = [torch.as_tensor(x) for x in arrays]
+    metrics = [metric.to(tensors[0].device) for metric in metrics]
+    feed(metrics, tensors, harden)
+    return [metric.compute() for metric in metrics]
 
 
-def updates_only(k, *arrays):
-    return fed(
-        [cc.torchmetrics.ExternalScores(ARI_AND_NMI, num_classes=k, num_clusters=k)], *arrays
-    )
+def updates_only(k, *tensors):
+    feed([cc.torchmetrics.ExternalScores(ARI_AND_NMI, num_classes=k, num_clusters=k)], tensors)
 
 
 def their_epoch(indices, *arrays, harden=False):

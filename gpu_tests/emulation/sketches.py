@@ -5,6 +5,11 @@ that decide what is launched next, in plain torch. The scores that follow mean n
 import torch
 
 
+def _tally(rows, cols, tables, width, first, **_):
+    cells = rows.long() * width + cols - first
+    tables[0].flatten(1).scatter_add_(1, cells, torch.ones_like(cells))
+
+
 def _screen(values, totals, extremes, **_):
     totals.copy_(values.sum(-1))
     found = -values.min(), -totals.min(), totals.max(), values.count_nonzero(-1).max()
@@ -51,5 +56,5 @@ def _recentre(centers, sums, sizes, origin, settled, means, active, **_):
 
 SKETCHES = {
     sketch.__name__: sketch
-    for sketch in (_screen, _transpose, _tiles, _fill, _square, _gather, _assign, _recentre)
+    for sketch in (_tally, _screen, _transpose, _tiles, _fill, _square, _gather, _assign, _recentre)
 }

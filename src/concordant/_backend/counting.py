@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from array_api_compat import is_cupy_array, is_torch_array
 
-from .ops import arange, as_int, cast, full, lookup, reshape
+from .ops import arange, as_int, as_scalars, cast, full, lookup, reshape, sum_along, sum_of_squares
 from .placement import Array, namespace, on_host
 from .readings import Reading
 from .routes import fastest
@@ -95,8 +95,39 @@ def tally_pairs(
     rows, cols = as_int(rows), as_int(cols)
     if offsets != (0, 0):
         rows, cols = rows - offsets[0], cols - offsets[1]
-    keys = cols.add(rows, alpha=shape[1]) if is_torch_array(rows) else rows * shape[1] + cols
-    return reshape(count(keys, shape[0] * shape[1]), (-1, *shape))
+    return reshape(count(cell_numbers(rows, cols, shape[1]), shape[0] * shape[1]), (-1, *shape))
+
+
+def cell_numbers(rows: Array, cols: Array, width: int) -> Array:
+    """The places of int64 `rows` and `cols` in a flattened table."""
+    return cols.add(rows, alpha=width) if is_torch_array(rows) else rows * width + cols
+
+
+def table_pairs(counts: Array, row_totals: Array, col_totals: Array) -> tuple[Array, ...]:
+    """The pairs that share both, a row only, a column only and neither, from `counts` (B, m).
+
+    Each is (B,), or a scalar for a single table on the host.
+    """
+    cells = counts.shape[0] * counts.shape[1]
+    return fastest(pairs_of_cells, counts, cells)(counts, row_totals, col_totals)
+
+
+def pairs_of_cells(counts: Array, row_totals: Array, col_totals: Array) -> tuple[Array, ...]:
+    squares = map(sum_of_squares, (counts, row_totals, col_totals))
+    both, in_true, in_pred, n = as_scalars([*squares, sum_along(row_totals, 1)])
+    return from_ordered_pairs(both, in_true, in_pred, every=n * n, with_self=n)
+
+
+def from_ordered_pairs(
+    both: Array, in_true: Array, in_pred: Array, every: Array, with_self: Array = 0
+) -> tuple[Array, ...]:
+    """From the ordered pairs together in both, in the first and in the second, and all of them.
+
+    Each of the four includes `with_self` pairs of an object with itself.
+    """
+    twice = both - with_self, in_true - both, in_pred - both, every - in_true - in_pred + both
+    whole = both.dtype == namespace(both).int64
+    return tuple([x // 2 if whole else x / 2 for x in twice])
 
 
 def narrowed(codes: Array, size: int) -> Array:

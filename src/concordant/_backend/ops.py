@@ -18,10 +18,13 @@ def ratio(numerator: Array, denominator: Array, if_empty: Array | float) -> Arra
     if xp is np and denominator.size == 1 and denominator:
         return numerator / denominator
     is_empty = denominator == 0
-    if is_torch_array(denominator) and isinstance(if_empty, float):
-        quotient = numerator / denominator
-        if not quotient.requires_grad:  # Half the launches, but the gradient would be NaN.
+    if is_torch_array(denominator) and not (
+        denominator.requires_grad or getattr(numerator, "requires_grad", False)
+    ):
+        quotient = numerator / denominator  # Half the launches, but a gradient would be NaN.
+        if isinstance(if_empty, float):
             return quotient.masked_fill_(is_empty, if_empty)
+        return xp.where(is_empty, if_empty, quotient)
     return xp.where(is_empty, if_empty, numerator / xp.where(is_empty, 1.0, denominator))
 
 

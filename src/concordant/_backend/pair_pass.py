@@ -11,7 +11,7 @@ from .blocks import block_size, map_blocks
 from .counting import count
 from .distances import manhattan_columns
 from .job import Job
-from .ops import full, join, lookup, total, upper_triangle, wait
+from .ops import as_int, full, join, lookup, total, upper_triangle, wait
 from .placement import Array, namespace, on_host
 from .routes import fastest
 
@@ -38,14 +38,16 @@ def pair_pass(
     parts = math.ceil(max(pairs * per_pair / budget, pairs / _MOST_STRIP_PAIRS, 1) / job.workers)
     strips = job.share(_equal_strips(n, parts * job.workers))
     run = fastest(Strips, p, pairs * calls, per_pair, (is_binned,))(p, q, reaches)
-    sums, counts = run.nothing()
+    sums, counts = None, None
     for rows in job.track(strips, "Pairs"):
         strip_sums, strip_counts = run(rows)
-        sums += strip_sums
+        sums = strip_sums if sums is None else sums + strip_sums
         if is_binned:
-            counts += strip_counts
+            counts = as_int(strip_counts) if counts is None else counts + strip_counts
         if len(strips) > 1:
             wait(sums)
+    if not strips:
+        sums, counts = run.nothing()
     return job.combine(sums), job.combine(counts) if is_binned else counts
 
 

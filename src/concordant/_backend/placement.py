@@ -135,6 +135,10 @@ def for_work(x: Array) -> Array:
             f"The CuPy array is on GPU {x.device.id}, which is not CuPy's current device. "
             "Make the call inside `with array.device:`."
         )
+    return detached(x)
+
+
+def detached(x: Array) -> Array:
     return x.detach() if is_torch_array(x) else x
 
 

@@ -43,13 +43,16 @@ COSTS = {
     # An item is a label.
     "least_and_greatest": Cost(512, 0),
     "encode_integers": Cost(512, 0),
-    "tally_pairs": Cost(512, 0),
+    "tally_pairs": Cost(512, 0, triton=("int16", "int32", "int64")),
+    # An item is a cell.
+    "pairs_of_cells": Cost(512, 0, numba=False, triton=("int64",)),
     # An item is an object.
     "add_rows": Cost(0, 32),
     "sum_deviations": Cost(0, 64, triton=_WORKING, reorders=True),
     "square_residuals": Cost(0, 64, triton=_WORKING),
     "screen_rows": Cost(4096, 128, numba=False, triton=_FLOATS),
     "share_columns": Cost(4096, 128, numba=False, triton=_FLOATS),
+    "sum_rows_widely": Cost(0, 8, numba=False, triton=("float32",)),
     # An item is a point and a centre, over a whole run. Sums of float64 in any order would
     # break ties between restarts differently each time, but those of float32 round alike.
     "Runs": Cost(256, 4, triton=("float32",), reorders=True),
@@ -93,7 +96,7 @@ def _suits_triton(cost: Cost, like: Array) -> bool:
         return False
     if is_cupy_array(like):
         return _has_triton(like.device.id)
-    if not (is_torch_array(like) and like.is_cuda):
+    if not (is_torch_array(like) and like.is_cuda) or like.requires_grad:  # None has a gradient.
         return False
     import torch
 

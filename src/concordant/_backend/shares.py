@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from .blocks import blocks, fill_columns, map_blocks
-from .ops import at_least, cast, join, numbers, row_sums, widen
-from .placement import Array, namespace, working
+from .ops import at_least, cast, join, numbers, reshape, row_sums, widen
+from .placement import Array, namespace, wide, working
 from .routes import fastest
 
 _ROWS_SCREENED_FOR_ONE_HOT = 64
@@ -34,9 +34,18 @@ def screened(values: Array) -> Screening:
 def as_columns(values: Array, totals: Array, clip: bool, centre: Array = None) -> Array:
     """The shares (B, k, n) in working precision, or half their offsets from a `centre`."""
     batch, n, k = values.shape
-    is_tracked = getattr(values, "requires_grad", False)  # No kernel has a gradient.
-    fill = fastest(share_columns, values, 0 if is_tracked else batch * n, k)
-    return fill(values, totals, clip, centre)
+    return fastest(share_columns, values, batch * n, k)(values, totals, clip, centre)
+
+
+def wide_sum(values: Array) -> Array:
+    """The sum along the first axis, in the widest float."""
+    flat = reshape(values, (values.shape[0], -1))
+    add = fastest(sum_rows_widely, flat, flat.shape[1], flat.shape[0])
+    return reshape(add(flat), tuple(values.shape[1:]))
+
+
+def sum_rows_widely(values: Array) -> Array:
+    return namespace(values).sum(values, axis=0, dtype=wide(values))
 
 
 def shares_of(values: Array, totals: Array, clip: bool) -> Array:

@@ -7,15 +7,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._backend.blocks import batches, blocks, map_blocks
-from .._backend.ops import all_to_host, arange, at_least, full, widen
-from .._backend.placement import Array, beside, namespace
+from .._backend.ops import all_to_host, arange, at_least, join
+from .._backend.placement import Array, beside, namespace, on_host
 from .._subject import shared
 from .table import Table
 
 # A cell's count leaves its window with probability under exp(−40), which is below rounding.
 _TAIL_EXPONENT = 40.0
-# Windows are padded to the widest of their group, by at most this factor.
-_WIDTH_RATIO = 1.5
+# Windows are padded to the widest of their group, by at most this factor. On a device, another
+# group's launches cost more than much padding.
+_WIDTH_RATIO_ON_HOST, _WIDTH_RATIO_ON_DEVICE = 1.5, 8
 
 
 @shared
@@ -29,7 +30,7 @@ def expected_entropies(table: Table) -> tuple[Array, Array]:
             "soft. Use normalized_mutual_info_score on it, or aci_score on the memberships."
         )
     totals = zip(*all_to_host([table.row_totals, table.col_totals]))
-    means = namespace(table.counts).stack([_means(r, c, table.counts) for r, c in totals])
+    means = join([_means(r, c, table.counts)[None, :] for r, c in totals])
     return means[:, 0], means[:, 1]
 
 
@@ -38,31 +39,32 @@ def _means(row_totals: np.ndarray, col_totals: np.ndarray, like: Array) -> Array
     n = int(row_totals.sum())
     rows, row_repeats = np.unique_counts(row_totals[row_totals > 0])
     cols, col_repeats = np.unique_counts(col_totals[col_totals > 0])
-    means = full((2,), 0, like)
+    surpluses, shared_parts = np.zeros(2), []
     for part in batches(len(rows), 8 * len(cols), rows):
         r, c = np.repeat(rows[part], len(cols)), np.tile(cols, len(rows[part]))
         weights = np.outer(row_repeats[part], col_repeats).ravel() / n
         small, large = np.minimum(r, c), np.maximum(r, c)
         # v log(large / v) = v log(small / v) + v log(large / small), and the mean of v is known.
         surplus = weights * (small / n * large) * np.log1p((large - small) / small)
-        means += beside(np.array([surplus[c > r].sum(), surplus[r > c].sum()]), like)
-        means += _shared_part(small, large, weights, n, like)
-    return means
+        surpluses += surplus[c > r].sum(), surplus[r > c].sum()
+        shared_parts += _shared_parts(small, large, weights, n, like) if len(r) else []
+    return sum(shared_parts, beside(surpluses, like))
 
 
-def _shared_part(
+def _shared_parts(
     small: np.ndarray, large: np.ndarray, weights: np.ndarray, n: int, like: Array
-) -> Array:
+) -> list[Array]:
     first, width = _windows(small, large, n)
     order = np.argsort(width)
-    cells, weights = beside(np.stack([small, large, first])[:, order], like), weights[order]
-    weights, width = beside(weights, like), width[order]
+    # Each window starts at this 2 × 2 table. Its cells are subtracted as integers, and so exactly.
+    tables = first, small - first, large - first, n - small - large + first
+    windows, width = beside(np.stack([*tables, weights])[:, order], like), width[order]
 
     def weighted_sum(group: slice) -> Array:
-        means = _mean_surprise(cells[:, group], int(width[group.stop - 1]), n)
-        return namespace(like).sum(weights[group] * means)
+        means = _mean_surprise(windows[:4, group], int(width[group.stop - 1]))
+        return namespace(like).sum(windows[4, group] * means)
 
-    return sum(map_blocks(weighted_sum, list(_groups(width, like)), like), full((), 0, like))
+    return map_blocks(weighted_sum, list(_groups(width, like)), like)
 
 
 def _windows(small: np.ndarray, large: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
@@ -79,24 +81,24 @@ def _windows(small: np.ndarray, large: np.ndarray, n: int) -> tuple[np.ndarray, 
 
 
 def _groups(sorted_widths: np.ndarray, like: Array) -> Iterator[slice]:
-    start = 0
+    start, ratio = 0, _WIDTH_RATIO_ON_HOST if on_host(like) else _WIDTH_RATIO_ON_DEVICE
     while start < len(sorted_widths):
-        widest = sorted_widths[start] * _WIDTH_RATIO + 8
+        widest = sorted_widths[start] * ratio + 8
         stop = int(np.searchsorted(sorted_widths, widest, side="right"))
         for part in blocks(stop - start, 2 * int(sorted_widths[stop - 1]), like):
             yield slice(start + part.start, start + part.stop)
         start = stop
 
 
-def _mean_surprise(cells: Array, width: int, n: int) -> Array:
+def _mean_surprise(tables: Array, width: int) -> Array:
     """E[v log(small / v)] for the hypergeometric count v of each cell."""
-    xp = namespace(cells)
-    small, large, first = xp.unstack(cells)
-    steps = widen(arange(width, cells))[:, None]
-    v, left = widen(first) + steps, at_least(widen(small - first) - steps, 0.0)
+    xp = namespace(tables)
+    first, small_only, large_only, neither = xp.unstack(tables)
+    steps = arange(width + 1, tables, tables.dtype)[:, None]
+    counts, left = first + steps, at_least(small_only - steps[:-1, :], 0.0)
     # Differences of lgamma would cancel, so the probabilities come from their ratios.
-    rise = left * (widen(large - first) - steps)
-    fall = (v + 1) * (widen(n - small - large + first + 1) + steps)
+    rise = left * (large_only - steps[:-1, :])
+    v, fall = counts[:-1, :], counts[1:, :] * (neither + steps[1:, :])
     log_ratios = xp.log(at_least(rise / fall, 1e-37))
     log_mass = xp.cumulative_sum(log_ratios[:-1, :], axis=0, include_initial=True)
     mass = xp.exp(at_least(log_mass - xp.max(log_mass, axis=0), -80.0))

@@ -19,11 +19,16 @@ Average: TypeAlias = Literal["min", "geometric", "arithmetic", "max"]
 AVERAGES = ("min", "geometric", "arithmetic", "max")
 
 
-def _entropy(parts: Array, wholes: Array, n: Array) -> Array:
+def _entropy(parts: Array, wholes: Array, table: Table) -> Array:
     """Σ part · log(whole / part) / n."""
     rest, parts = widen(wholes - parts), widen(parts)
-    terms = parts * namespace(parts).log1p(rest / at_least(parts, 1e-25))
-    return ratio(total(terms), widen(n), if_empty=0.0)
+    return total(parts * namespace(parts).log1p(rest / at_least(parts, 1e-25))) / _objects(table)
+
+
+@shared
+def _objects(table: Table) -> Array:
+    """n, to divide by. The sums of an empty table are 0."""
+    return at_least(widen(table.n), 1e-25)
 
 
 @shared
@@ -32,7 +37,7 @@ def entropies(table: Table) -> tuple[Array, Array]:
     if table.origin is not None:
         return entropies(table.origin)
     xp, sides = namespace(table.counts), (table.row_totals, table.col_totals)
-    true, pred = (_entropy(x, xp.sum(x, axis=1, keepdims=True), table.n) for x in sides)
+    true, pred = (_entropy(x, xp.sum(x, axis=1, keepdims=True), table) for x in sides)
     return true, pred
 
 
@@ -40,7 +45,7 @@ def entropies(table: Table) -> tuple[Array, Array]:
 def conditional_entropies(table: Table) -> tuple[Array, Array]:
     """H(true | pred) and H(pred | true)."""
     in_row, in_col = table.totals_by_cell()
-    return _entropy(table.counts, in_col, table.n), _entropy(table.counts, in_row, table.n)
+    return _entropy(table.counts, in_col, table), _entropy(table.counts, in_row, table)
 
 
 def _lesser(sides: tuple[Array, Array]) -> Array:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from .._backend.ops import as_batch, as_scalars, at_least, ratio, sum_of_squares, widen
+from .._backend.counting import table_pairs
+from .._backend.ops import as_batch, at_least, ratio, widen
 from .._backend.placement import Array, namespace
 from .._subject import shared
 from .table import Table
@@ -32,24 +33,10 @@ class PairCounts(NamedTuple):
     neither: Array
 
 
-def from_ordered_pairs(
-    both: Array, in_true: Array, in_pred: Array, every: Array, with_self: Array = 0
-) -> PairCounts:
-    """From the ordered pairs together in both, in the first and in the second, and all of them.
-
-    Each of the four includes `with_self` pairs of an object with itself.
-    """
-    twice = both - with_self, in_true - both, in_pred - both, every - in_true - in_pred + both
-    whole = both.dtype == namespace(both).int64
-    return PairCounts(*[x // 2 if whole else x / 2 for x in twice])
-
-
 @shared
 def pairs_of(table: Table) -> PairCounts:
     """Each count is (B,), or a scalar for a single table on the host."""
-    squares = map(sum_of_squares, (table.flat_counts(), table.row_totals, table.col_totals))
-    both, in_true, in_pred, n = as_scalars([*squares, table.n])
-    return from_ordered_pairs(both, in_true, in_pred, every=n * n, with_self=n)
+    return PairCounts(*table_pairs(table.flat_counts(), table.row_totals, table.col_totals))
 
 
 def _over_floats(formula: Callable[..., Array]) -> Callable[[PairCounts], Array]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._backend.counting import count, count_pairs, narrowed
+from .._backend.counting import cell_numbers, count, count_pairs, narrowed
 from .._backend.job import Job
 from .._backend.ops import arange, as_int, full, lookup_rows, reshape, sum_along
 from .._backend.placement import Array, namespace, on_host
@@ -114,7 +114,7 @@ def tabulate(
         return _sparse_table(rows, cols, shape, weights, roomy)
     if weights is None:
         return Table(count_pairs(rows, cols, shape), shape)
-    sums = segment_sum(weights, rows * shape[1] + cols, shape[0] * shape[1])
+    sums = segment_sum(weights, cell_numbers(rows, cols, shape[1]), shape[0] * shape[1])
     return Table(reshape(sums, (-1, *shape)), shape)
 
 
@@ -122,7 +122,7 @@ def _sparse_table(
     rows: Array, cols: Array, shape: tuple[int, int], weights: Array, roomy: bool
 ) -> Table:
     xp = namespace(rows)
-    keys = narrowed(rows * shape[1] + cols, shape[0] * shape[1] + 1)
+    keys = narrowed(cell_numbers(rows, cols, shape[1]), shape[0] * shape[1] + 1)
     if weights is None:
         keys = xp.sort(keys, axis=1, stable=False)
     else:
@@ -134,7 +134,7 @@ def _sparse_table(
     keys = segment_max(as_int(keys), cell, cells)
     counts = count(cell, cells) if weights is None else segment_sum(weights, cell, cells)
     rows = keys // shape[1]
-    return Table(counts, shape, rows, keys - rows * shape[1])
+    return Table(counts, shape, rows, cell_numbers(rows, keys, -shape[1]))
 
 
 @shared

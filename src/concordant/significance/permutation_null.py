@@ -38,9 +38,12 @@ def scores_by_record(pair: Pair, formula: Formula, draws: int, random: Random) -
     if not (isinstance(pair.a, Labels) and isinstance(pair.b, Labels)):
         # Either side gives the same distribution, and labels are the cheaper to move.
         return scores_by_permuting(pair, formula, draws, random, isinstance(pair.a, Labels))
-    pair = Pair(pair.a.compacted(), pair.b.compacted(), pair.job)
-    like, shape = pair.a.array, (pair.a.size, pair.b.size)
+    like, cells = pair.a.array, pair.a.size * pair.b.size
     cell_cost = _OBJECTS_PER_CELL_ON_HOST if on_host(like) else _OBJECTS_PER_CELL_ON_DEVICE
+    # On a device, unused codes cost nothing in a small table that is counted rather than drawn.
+    if on_host(like) or not cells <= pair.n < cells * cell_cost:
+        pair = Pair(pair.a.compacted(), pair.b.compacted(), pair.job)
+    shape = pair.a.size, pair.b.size
     if min(shape) == 1 or math.prod(shape) * cell_cost > pair.n:
         return scores_by_permuting(pair, formula, draws, random, permute_a=False)
     table = table_of(pair)

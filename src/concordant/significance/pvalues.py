@@ -42,7 +42,10 @@ def pvalue(statistic: Array, null: Array, alternative: str, tie: Array) -> Array
     def tail(milder: Array) -> Array:
         return widen(1 + xp.sum(as_int(~milder), axis=1)) / (1 + null.shape[1])
 
-    greater, less = tail(null < (statistic - tie)[:, None]), tail(null > (statistic + tie)[:, None])
-    both = xp.clip(2 * xp.minimum(greater, less), max=1.0)
-    chosen = {"greater": greater, "less": less, "two-sided": both}[alternative]
+    tails = []
+    if alternative != "less":
+        tails.append(tail(null < (statistic - tie)[:, None]))
+    if alternative != "greater":
+        tails.append(tail(null > (statistic + tie)[:, None]))
+    chosen = tails[0] if len(tails) == 1 else xp.clip(2 * xp.minimum(*tails), max=1.0)
     return xp.where(xp.isnan(statistic), xp.nan, chosen)

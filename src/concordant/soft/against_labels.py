@@ -13,8 +13,9 @@ import numpy as np
 from .._backend.blocks import blocks, sum_blocks
 from .._backend.counting import order_by
 from .._backend.ops import arange, full, lookup, widen
-from .._backend.placement import Array, beside, namespace, to_host, wide
+from .._backend.placement import Array, beside, namespace, to_host
 from .._backend.segments import segment_sum
+from .._backend.shares import wide_sum
 from .._inputs.labels import Labels
 from .._inputs.memberships import Memberships
 from .._subject import shared
@@ -95,9 +96,7 @@ def _sum_of_sorted(columns: Array, members: Array = None, filled: Array = None) 
         if filled is not None:
             values = xp.where(filled, values, _ABOVE_ANY_MEMBERSHIP)
         values = xp.sort(values, axis=-1, stable=False)
-        return (
-            values[0, ...] if values.shape[0] == 1 else xp.sum(values, axis=0, dtype=wide(values))
-        )
+        return values[0, ...] if values.shape[0] == 1 else wide_sum(values)
 
     parts = blocks(columns.shape[0], int(np.prod(shape)), columns)
     return sum_blocks(sorted_block, parts, tuple(shape), columns)

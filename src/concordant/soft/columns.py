@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from .._backend.ops import lookup
-from .._backend.placement import Array, namespace
-from .._backend.shares import as_columns
+from .._backend.placement import Array, detached, namespace
+from .._backend.shares import as_columns, shares_of
 from .._inputs.memberships import Memberships
 from .._subject import shared
 
@@ -31,6 +31,10 @@ def _working_copy(memberships: Memberships, centred: bool) -> Array:
         columns = _working_copy(memberships.source, centred)[0, ...]
         return xp.permute_dims(lookup(columns, memberships.orders, axis=1), (1, 0, 2))
     if centred:
-        sample = memberships.block(slice(None, None, max(1, memberships.n // _OBJECTS_IN_CENTRE)))
-        centre = xp.mean(sample, axis=1, keepdims=True)
+        # Any point near the rest will do, and no distance depends on which.
+        objects = slice(None, None, max(1, memberships.n // _OBJECTS_IN_CENTRE))
+        sample, totals = (
+            detached(x)[:, objects, ...] for x in (memberships.values, memberships.totals)
+        )
+        centre = xp.mean(shares_of(sample, totals, clip=False), axis=1, keepdims=True)
     return as_columns(memberships.values, memberships.totals, memberships.has_negatives, centre)

@@ -73,7 +73,7 @@ def disagreement(pair: Pair) -> Disagreement:
     if pairs <= MOST_SORTED_PAIRS:
         dp, dq = all_distances(p), all_distances(q[0, ...])
         return Disagreement(_mean_difference(dp, dq), mean_gap(dp, dq)[None])
-    reaches = tuple(max(reach, _LEAST_REACH) for reach in numbers(_reach(p), _reach(q[0, ...])))
+    reaches = _reaches(p, q[0, ...])
     gaps, counts = pair_pass(p, q, pair.job, reaches)
     return Disagreement(gaps / pairs, _binned_expectation(counts, reaches)[None])
 
@@ -91,16 +91,17 @@ def _with_gradient(p: Array, q: Array, pairs: float, chance: bool) -> Disagreeme
     return Disagreement(_mean_difference(dp, dq), MeanGap.apply(dp, dq, mean_gap)[None])
 
 
-def _reach(points: Array) -> Array:
+def _reaches(*sides: Array) -> tuple[float, ...]:
     """No distance exceeds 1 − Σ of the column minima, which is what all objects have in common."""
-    xp = namespace(points)
-    return 2 * xp.sum(widen(points[:, 0]) - widen(xp.min(points, axis=1)))
+    xp = namespace(sides[0])
+    halves = numbers(*(xp.sum(widen(x[:, 0]) - xp.min(x, axis=1)) for x in sides))
+    return tuple(max(2 * half, _LEAST_REACH) for half in halves)
 
 
 def _binned_expectation(counts: Array, reaches: tuple[float, ...]) -> Array:
     xp, flat = namespace(counts), reshape(counts, (-1,))
     used = as_int(xp.nonzero(flat)[0])
-    in_p, found = used < BINS, lookup(flat, used)
-    reach = lookup(beside(np.array(reaches), counts), used // BINS)
-    p_counts = found * as_int(in_p)
-    return mean_gap_of_counts(bin_centres(used % BINS, reach), p_counts, found - p_counts)
+    side, found = used // BINS, lookup(flat, used)
+    centres = bin_centres(used % BINS, lookup(beside(np.array(reaches), counts), side))
+    q_counts = found * side
+    return mean_gap_of_counts(centres, found - q_counts, q_counts)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from .._backend.blocks import block_size, blocks, map_blocks
+from .._backend.counting import from_ordered_pairs
 from .._backend.ops import arange, at_least, cast, full, row_sums, total, widen
 from .._backend.pair_pass import distinct_pairs, manhattan_tiles, upper_tiles
 from .._backend.placement import Array, namespace
@@ -14,7 +15,7 @@ from .._inputs.labels import Labels
 from .._inputs.pair import Pair
 from .._inputs.partitions import Partition
 from .._subject import shared
-from ..hard.pairs import PairCounts, from_ordered_pairs, pairs_of
+from ..hard.pairs import PairCounts, pairs_of
 from ..hard.table import Table, table_of
 from .columns import columns_of, coordinates_of
 from .products import Transform, object_blocks, product, product_strips, unchanged
@@ -55,7 +56,7 @@ def _inner_product_pairs(pair: Pair, transform: Transform) -> PairCounts:
     both = sum(total(cross * cross) for _, cross in strips) - total(own_a * own_b)
     every = float(pair.n * (pair.n - 1))
     both, in_a, in_b = xp.broadcast_arrays(both, in_a, in_b)
-    return from_ordered_pairs(both, in_a, in_b, every)
+    return PairCounts(*from_ordered_pairs(both, in_a, in_b, every))
 
 
 def _together(side: Partition, transform: Transform) -> tuple[Array, Array]:

@@ -47,5 +47,6 @@ def mean_gap_of_counts(values: Array, x_counts: Array, y_counts: Array) -> Array
     order = xp.argsort(values, stable=True)  # It arrives as two sorted runs, which merge fast.
     values = lookup(values, order)
     f, g = (xp.cumulative_sum(lookup(counts, order)) for counts in (x_counts, y_counts))
-    split = widen(f) * widen(g[-1] - g) + widen(g) * widen(f[-1] - f)
-    return xp.sum((values[1:] - values[:-1]) * split[:-1]) / (widen(f[-1]) * widen(g[-1]))
+    x_below, y_below = widen(f), widen(g)
+    split = x_below * widen(g[-1] - g) + y_below * widen(f[-1] - f)
+    return xp.sum((values[1:] - values[:-1]) * split[:-1]) / (x_below[-1] * y_below[-1])

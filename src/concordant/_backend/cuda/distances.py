@@ -56,7 +56,7 @@ def _fill(
 def to_padded(a: Array, b: Array, cols: int, metric: str) -> Array:
     """Distances (B, r, cols) from columns `a` (B, d, r) to the first `padded` columns of `b`."""
     (a_sets, d, rows), (b_sets, _, width) = a.shape, b.shape
-    tiles, height = empty((max(a_sets, b_sets), rows, cols), a), COLUMN_BYTES // a.itemsize
+    tiles, height = empty((max(a_sets, b_sets), rows, cols), a), COLUMN_BYTES // 2 // a.itemsize
     programs = tiles.shape[0] * tiles_in(rows, height) * width // COLS
     sizes = a_sets, b_sets, rows, cols, d, width, int(metric == "euclidean")
     settings = {"ROWS": height, "COLS": COLS, "SQUARED": metric != "manhattan"}

@@ -26,7 +26,7 @@ def launch(kernel: Any, programs: int, *arguments: Any, **settings: Any) -> None
 
 def start(kernel: Any, programs: int, arguments: Sequence[Any], settings: dict[str, Any]) -> None:
     with torch.cuda.device(arguments[0].get_device()):
-        kernel[(programs,)](*arguments, **settings)
+        kernel[(programs,)](*arguments, enable_fp_fusion=True, **settings)
 
 
 def _as_torch_stream(pointer: int, device: int) -> Any:

@@ -69,7 +69,7 @@ class Strips(pair_pass.Strips):
         if reaches:
             xp, step = namespace(p), tiles_in(self._n, _OBJECTS_SAMPLED)
             scales = np.array([(reach, gain(reach)) for reach in reaches])
-            self._scales = cast(beside(scales, p), p.dtype)
+            self._scales = beside(scales.astype(f"f{p.itemsize}"), p)
             self._common = full((2, _SLOTS), -1, p, xp.int32)
             size = tiles_in(self._n, step)
             _, counts = self._run(
@@ -89,7 +89,7 @@ class Strips(pair_pass.Strips):
 
     def _run(self, p: Array, q: Array, n: int, rows: slice) -> tuple[Array, Array]:
         xp, width, is_binned = namespace(p), p.shape[1], bool(self.reaches)
-        height = COLUMN_BYTES // p.itemsize // (2 if is_binned else 1)
+        height = COLUMN_BYTES // p.itemsize // (1 if p.itemsize == 4 and not is_binned else 2)
         across = width // COLS - rows.start // COLS
         down = tiles_in(rows.stop, height) - rows.start // height
         sums = empty((q.shape[0], down * across), p, xp.float64)

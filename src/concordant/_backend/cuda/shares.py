@@ -37,7 +37,8 @@ def screen_rows(values: Array) -> Screening:
     xp, (batch, n, k) = namespace(values), values.shape
     programs = tiles_in(batch * n, _ROWS)
     totals, extremes = (empty(shape, values, xp.float64) for shape in ((batch, n), (programs, 4)))
-    launch(_screen, programs, contiguous(values), totals, extremes, batch * n, k, _ROWS, _COLS)
+    arrays = contiguous(values), totals, extremes
+    launch(_screen, programs, *arrays, batch * n, k, _ROWS, _COLS, num_warps=8)
     least, low, high, used = to_host(xp.max(extremes, axis=0)).tolist()
     return Screening(totals, -least, -low, high, used <= 1)
 
@@ -67,3 +68,20 @@ def share_columns(values: Array, totals: Array, clip: bool, centre: Array) -> Ar
     flags = int(clip), int(centre is not None)
     launch(_transpose, programs, *arrays, columns, n, k, *flags, _ROWS, _COLS)
     return columns
+
+
+@triton.jit(do_not_specialize=["height"])
+def _sum_down(values, sums, height, width, BLOCK: tl.constexpr):
+    j = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    total = tl.zeros((BLOCK,), tl.float64)
+    for _ in tl.range(0, height, loop_unroll_factor=4):
+        total += tl.load(values + j, mask=j < width).to(tl.float64)
+        values += width
+    tl.store(sums + j, total, mask=j < width)
+
+
+def sum_rows_widely(values: Array) -> Array:
+    (height, width), block = values.shape, _ROWS * _COLS
+    sums = empty((width,), values, namespace(values).float64)
+    launch(_sum_down, tiles_in(width, block), contiguous(values), sums, height, width, block)
+    return sums

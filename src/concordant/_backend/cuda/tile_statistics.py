@@ -21,8 +21,9 @@ from ..tiles import Tiles
 from .distances import differences, padded
 from .launch import launch, tiles_in
 
-_ROWS, _COLS, _FEATURES = 128, 64, 32
-_WARPS, _STAGES = 8, 3
+_ROWS, _FEATURES, _STAGES = 128, 32, 3
+# A tile's columns and warps, for a product and for differences: the most that do not spill.
+_BY_PRODUCT, _BY_DIFFERENCES = (64, 8), (16, 4)
 _FEW_FEATURES = 16
 # A strip is a fraction of a second of work, unless it would then be too narrow to fill the card.
 _STRIP_STEPS, _NARROWEST_STRIP = 2**41, 2**15
@@ -126,6 +127,7 @@ class Tiler(tile_statistics.Tiler):
         xp, sizes = namespace(block.codes), contiguous(block.sizes)
         found = empty((len(_NAMES), cols.stop - cols.start), sizes)
         ends = as_int(xp.cumulative_sum(sizes, axis=1))
+        width, warps = _BY_PRODUCT if self._by_product else _BY_DIFFERENCES
         launch(
             _gather, tiles_in(cols.stop, _ROWS) - cols.start // _ROWS,
             self._columns, self._centred, self._norms, self._limits,
@@ -134,7 +136,7 @@ class Tiler(tile_statistics.Tiler):
             cols.start, cols.stop, self.space.n, self.space.d,
             self._columns.shape[1], self._centred.shape[1], self.space.metric, self._by_product,
             *(need in self.needs for need in (MEANS, EXTREMES, SPREAD)),
-            _ROWS, _COLS, _FEATURES, num_warps=_WARPS, num_stages=_STAGES,
+            _ROWS, width, _FEATURES, num_warps=warps, num_stages=_STAGES, maxnreg=255,
         )  # fmt: skip
         by_object = {name: found[row : row + 1, :] for row, name in enumerate(_NAMES)}
         return {

@@ -34,6 +34,20 @@ class Inputs:
         return beside(x, self.like)
 
 
+def _tally(count: Any, given: Inputs) -> Sequence[Array]:
+    rows = cast(given.codes() - 1, given.like.dtype)
+    return [count(rows, given.held(np.arange(2 * _N).reshape(2, _N) % _D + 2), (_K, _D), (-1, 2))]
+
+
+def _pairs(count: Any, given: Inputs) -> Sequence[Array]:
+    table = np.arange(2 * _K * _D).reshape(2, _K, _D)
+    return count(*map(given.held, (table.reshape(2, -1), table.sum(2), table.sum(1))))
+
+
+def _wide_sum(add: Any, given: Inputs) -> Sequence[Array]:
+    return [add(given.floats(_D, _N))]
+
+
 def _deviations(add: Any, given: Inputs) -> Sequence[Array]:
     return [add(given.floats(1, _N, _D), given.codes(), given.floats(1, _K, _D))]
 
@@ -96,6 +110,9 @@ def _statistics(
 
 
 TRIALS: dict[str, Callable[..., Sequence[Array]]] = {
+    "tally_pairs": _tally,
+    "pairs_of_cells": _pairs,
+    "sum_rows_widely": _wide_sum,
     "sum_deviations": _deviations,
     "square_residuals": _residuals,
     "screen_rows": _screening,
