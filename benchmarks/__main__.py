@@ -5,7 +5,7 @@ import pkgutil
 import sys
 from importlib import import_module
 
-from . import cases, emulated
+from . import cases
 from .harness import INTERFACES, run
 
 # The targets on a card are for torch. CuPy arrays may take this much longer.
@@ -34,6 +34,8 @@ def main():
         print("\n".join(case.name for case in chosen) or "No case has such a name.")
         return 0 if chosen else 1
     if args.via == ["emulated"]:
+        from . import emulated
+
         return 1 if emulated.report(chosen, args.profile) else 0
     print("| Case | Via | Ours, ms | Fastest peer | Peer, ms | Ratio | Target | Peak, MiB |")
     print("|---|---|--:|---|--:|--:|---|--:|")

@@ -88,13 +88,14 @@ def _sum_of_sorted(columns: Array, members: Array = None, filled: Array = None) 
     """Sort each column, whole or within each row of `members`, and add the columns up."""
     xp = namespace(columns)
     shape = columns.shape[1:] if members is None else members.shape
+    padding = full((), _ABOVE_ANY_MEMBERSHIP, columns, columns.dtype)
 
     def sorted_block(clusters: slice) -> Array:
         values = columns[clusters, :]
         if members is not None:
             values = lookup(values, members, axis=1)
         if filled is not None:
-            values = xp.where(filled, values, _ABOVE_ANY_MEMBERSHIP)
+            values = xp.where(filled, values, padding)
         values = xp.sort(values, axis=-1, stable=False)
         return values[0, ...] if values.shape[0] == 1 else wide_sum(values)
 

@@ -39,7 +39,9 @@ def tally_pairs(
     first = (offsets[0] * shape[1] + offsets[1] + 2**63) % 2**64 - 2**63
     sizes = rows.shape[0], cols.shape[0], batch, copies, n, shape[1], cells, first
     programs = batch * tiles_in(n, _BLOCK)
-    launch(_tally, programs, contiguous(rows), contiguous(cols), tables, *sizes, _BLOCK)
+    launch(
+        _tally, programs, contiguous(rows), contiguous(cols), tables, *sizes, _BLOCK, num_warps=8
+    )
     return tables[0, ...] if copies == 1 else xp.sum(tables, axis=0)
 
 
