@@ -23,6 +23,7 @@ plugins:
 nav:
   - Which index to use: index.md
   - The indices: indices.md
+  - Naming an index: naming.md
   - Inputs and results: inputs.md
   - Comparing partitions: comparing.md
   - Soft partitions: soft.md

@@ -11,7 +11,8 @@ INTRODUCTION = """\
 
 A name below works wherever a function takes `index=`, `indices=` or `distance=`. The last column
 says when `compare` or `evaluate` includes it unasked. Costs are for n objects, k and l clusters and
-d features. The same records are in `concordant.catalog.INDICES`.
+d features. The same records are in `concordant.catalog.INDICES`. For options, variants side by side
+and functions of your own, see [naming an index](naming.md).
 """
 TITLES = {
     "hard": "Two labelings",
@@ -19,13 +20,25 @@ TITLES = {
     "internal": "A partition and its data",
     "membership": "A partition alone",
 }
-DEFAULTS = {"always": "always", "memberships": "for memberships", "never": ""}
+DEFAULTS = {
+    "always": "always",
+    "memberships": "for memberships",
+    "metric": "with a `metric`",
+    "distances": "for precomputed distances",
+    "never": "",
+}
 
 
 def row(index):
     function = getattr(index.function, "func", index.function).__name__
     ends = " to ".join(f"{end:g}".replace("inf", "∞").replace("-", "−") for end in index.range)
-    cells = f"`{index.name}`", f"`{function}`", index.direction, ends, index.cost
+    cells = (
+        ", ".join(f"`{name}`" for name in (index.name, *index.aliases)),
+        f"`{function}`",
+        index.direction,
+        ends,
+        index.cost,
+    )
     return f"| {' | '.join(cells)} | {DEFAULTS[index.default]} |"
 
 

@@ -11,11 +11,11 @@ from tests.backends import chooses_its_backends
 
 
 def backend_tests():
-    for path in sorted(Path(tests.__file__).parent.glob("test_*.py")):
+    for path in sorted(Path(tests.__file__).parent.glob("*/test_*.py")):
         if "backend" not in path.read_text():  # The others may need what a GPU machine lacks.
             continue
         try:
-            module = import_module(f"tests.{path.stem}")
+            module = import_module(f"tests.{path.parent.name}.{path.stem}")
         except pytest.skip.Exception:
             continue
         for name, test in inspect.getmembers(module, inspect.isfunction):

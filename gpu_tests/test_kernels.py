@@ -14,15 +14,15 @@ from sklearn import metrics
 import concordant as cc
 from concordant._backend import blocks, pair_pass, routes
 from concordant._backend.cuda import proof
-from concordant._backend.job import Job
 from concordant._backend.ops import cast
 from concordant._backend.placement import namespace, to_host
+from concordant._core.job import Job
 from concordant.soft import disagreement
 from tests import internal_oracles, oracles
 from tests.backends import TRITON
+from tests.integrations.test_losses import LOSSES, plain_loss
 from tests.processes import ROOT
 from tests.samples import labelings, soft_pair
-from tests.test_losses import LOSSES, plain_loss
 
 from .variants import SETTINGS, VARIANTS
 

@@ -1,7 +1,4 @@
-import os
-
-# Triton reads this when it is first imported. The GPU lane does not load this file.
-os.environ["TRITON_INTERPRET"] = "1"
+from pathlib import Path
 
 # Helpers have no doctests, and some import optional libraries.
-collect_ignore_glob = ["[!t]*.py"]
+collect_ignore = [path.name for path in Path(__file__).parent.glob("*.py")]

@@ -2,74 +2,189 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable
+from functools import partial
+from math import inf
 from types import MappingProxyType
-from typing import Any, TypeAlias
+from typing import Any, Concatenate, TypeVar
 
-from ._index import Index
-from .hard.records import RECORDS as _HARD
-from .internal.records import RECORDS as _INTERNAL
-from .soft.records import RECORDS as _SOFT
+from ._backend.placement import Array
+from ._backend.tile_statistics import EXTREMES, MEANS, SPREAD
+from ._core.index import Index, Kind
+from ._core.resolve import COMPARISONS, EVALUATIONS
+from .hard import accuracy, information, information_scores, pair_scores, pairs
+from .hard.table import table_of
+from .internal import dispersion, fuzziness, separation, silhouette, xie_beni
+from .soft import concordance, disagreement, frobenius, fuzzy_scores
 
 __all__ = ["COMPARISONS", "EVALUATIONS", "INDICES", "Index"]
 
-INDICES = MappingProxyType({index.name: index for index in (*_HARD, *_SOFT, *_INTERNAL)})
+Statistic = TypeVar("Statistic")
+
+
+def _record(
+    kind: Kind,
+    statistic: Callable[[Any], Statistic] | None,
+    function: Callable[..., Any],
+    formula: Callable[Concatenate[Statistic, ...], Array],
+    **facts: Any,
+) -> Index:
+    """Unless its `facts` say otherwise, an index runs from 0 to 1, and 1 is best."""
+    name = facts.pop("name", function.__name__.removesuffix("_score"))
+    options = facts.pop("options", {})
+    usual: dict[str, Any] = {"direction": "higher", "range": (0, 1), "best": 1.0, "cost": "O(n)"}
+    usual["uses_memberships"] = kind in ("soft", "membership")
+    record = Index(name, function, formula, kind, statistic=statistic, record=name, **usual | facts)
+    return record.with_options(**options)
+
+
+_of_table = partial(_record, "hard", table_of)
+_of_pairs = partial(_record, "hard", pairs.pairs_of)
+_soft = partial(_record, "soft", None)
+_internal = partial(_record, "internal", None, range=(0, inf), cost="O(nd)")
+_of_distances = partial(_internal, cost="O(n²d)", uses_metric=True)
+_membership = partial(_record, "membership", None, cost="O(nk)", default="memberships")
+
+_LOWER: dict[str, Any] = {"direction": "lower", "best": 0.0}
+_NATS: dict[str, Any] = {"range": (0, inf), "units": "nats"}
+_MATCHED = "O(n), and an assignment problem"
+_ADJUSTED: dict[str, Any] = {
+    "cost": "O(n), and a sum per pair of cluster sizes",
+    "whole_counts": True,
+}
+_CONCORDANCE = "O(n l log n) against labels, else O(n²(k + l))"
+_FROBENIUS: dict[str, Any] = {"range": (-inf, 1), "cost": "O(n(k + l)²)"}
+_SILHOUETTE: dict[str, Any] = {
+    "range": (-1, 1),
+    "cost": "O(n²d); O(nkd) for cosine and sqeuclidean",
+    "needs": (MEANS,),
+}
+
+
+def _fuzzy_rand(method: str, **facts: Any) -> Index:
+    facts |= {"name": f"{method}_rand", "options": {"method": method}}
+    return _soft(fuzzy_scores.fuzzy_rand_score, fuzzy_scores.fuzzy_rand, **facts)
+
+
+_RECORDS = [
+    _of_table(
+        accuracy.clustering_accuracy,
+        accuracy.accuracy,
+        cost=_MATCHED,
+        default="always",
+        aliases=("acc",),
+    ),
+    _of_table(
+        accuracy.hamming_distance, accuracy.hamming, **_LOWER, cost=_MATCHED, aliases=("hamming",)
+    ),
+    _of_table(accuracy.purity_score, accuracy.purity),
+    _of_pairs(pair_scores.rand_score, pairs.rand, default="always"),
+    _of_pairs(
+        pair_scores.adjusted_rand_score,
+        pairs.adjusted_rand,
+        range=(-0.5, 1),
+        default="always",
+        aliases=("ari",),
+    ),
+    _of_pairs(pair_scores.pair_jaccard_score, pairs.pair_jaccard),
+    _of_pairs(pair_scores.fowlkes_mallows_score, pairs.fowlkes_mallows),
+    _of_table(pair_scores.morey_agresti_score, pairs.morey_agresti, range=(-1, 1)),
+    _of_table(information_scores.mutual_info_score, information.mutual_info, **_NATS, best=None),
+    _of_table(
+        information_scores.normalized_mutual_info_score,
+        information.normalized_mutual_info,
+        default="always",
+        aliases=("nmi",),
+    ),
+    _of_table(
+        information_scores.adjusted_mutual_info_score,
+        information.adjusted_mutual_info,
+        **_ADJUSTED,
+        range=(-inf, 1),
+        default="always",
+        aliases=("ami",),
+    ),
+    _of_table(
+        information_scores.expected_mutual_info,
+        information.expected_mutual_info,
+        **_ADJUSTED | _NATS,
+        direction="lower",
+        best=None,
+    ),
+    _of_table(
+        information_scores.variation_of_information,
+        information.variation_of_information,
+        **_LOWER | _NATS,
+    ),
+    _of_table(information_scores.homogeneity_score, information.homogeneity),
+    _of_table(information_scores.completeness_score, information.completeness),
+    _of_table(information_scores.v_measure_score, information.v_measure),
+    _soft(concordance.ndc_score, disagreement.ndc, cost=_CONCORDANCE, default="memberships"),
+    _soft(
+        concordance.aci_score,
+        disagreement.aci,
+        range=(-inf, 1),
+        cost=_CONCORDANCE,
+        default="memberships",
+        needs=(disagreement.CHANCE,),
+    ),
+    _soft(fuzzy_scores.fuzzy_rand_score, fuzzy_scores.fuzzy_rand, cost=_CONCORDANCE),
+    _fuzzy_rand("campello", cost="O(n²(k + l))", narrow_terms=True),
+    *(_fuzzy_rand(method, cost="O(nkl)") for method in ("frigui", "brouwer", "anderson")),
+    _soft(fuzzy_scores.frobenius_rand_score, frobenius.frobenius_rand, **_FROBENIUS),
+    _soft(
+        fuzzy_scores.adjusted_frobenius_rand_score, frobenius.adjusted_frobenius_rand, **_FROBENIUS
+    ),
+    _internal(dispersion.within_ss, dispersion.within, **_LOWER, default="always", units="squared"),
+    _internal(
+        dispersion.between_ss, dispersion.between, best=None, default="always", units="squared"
+    ),
+    _internal(
+        dispersion.calinski_harabasz_score,
+        dispersion.calinski_harabasz,
+        best=None,
+        default="always",
+    ),
+    _internal(
+        dispersion.davies_bouldin_score,
+        dispersion.davies_bouldin,
+        **_LOWER,
+        cost="O(nd + k²d)",
+        default="always",
+    ),
+    _of_distances(
+        silhouette.silhouette_score, silhouette.silhouette, **_SILHOUETTE, default="metric"
+    ),
+    _of_distances(
+        separation.dunn_score, separation.dunn, best=None, default="distances", needs=(EXTREMES,)
+    ),
+    _of_distances(
+        separation.incidence_correlation,
+        separation.correlation,
+        direction="lower",
+        range=(-1, 1),
+        best=-1.0,
+        default="distances",
+        needs=(SPREAD,),
+    ),
+    _membership(fuzziness.partition_coefficient, fuzziness.coefficient),
+    _membership(fuzziness.partition_entropy, fuzziness.entropy, **_LOWER | _NATS),
+    _internal(
+        xie_beni.xie_beni_score,
+        xie_beni.xie_beni,
+        **_LOWER,
+        cost="O(nkd)",
+        default="memberships",
+        uses_memberships=True,
+    ),
+    _of_distances(
+        silhouette.fuzzy_silhouette_score,
+        silhouette.fuzzy_silhouette,
+        **_SILHOUETTE,
+        uses_memberships=True,
+    ),
+]
+_BY_NAME = {record.name: record for record in _RECORDS}
+
+INDICES = MappingProxyType(_BY_NAME)
 """All indices, by name."""
-
-COMPARISONS = ("hard", "soft")
-"""The kinds of index that `compare` takes."""
-
-EVALUATIONS = ("internal", "membership")
-"""The kinds of index that `evaluate` takes."""
-
-IndexLike: TypeAlias = str | Callable[..., Any]
-Indices: TypeAlias = IndexLike | Iterable[IndexLike] | None
-
-
-def find(index: IndexLike, kinds: Collection[str]) -> Index | None:
-    """The record for a name or for one of our functions. None for any other callable."""
-    known = {name: record for name, record in INDICES.items() if record.kind in kinds}
-    if callable(index):
-        ours = [record for record in INDICES.values() if record.function is index]
-        if len(ours) != 1:
-            return None
-        index = ours[0].name
-    if not isinstance(index, str):
-        raise TypeError(f"An index is a name or a callable, not {index!r}.")
-    if (name := index.removesuffix("_score")) in known:
-        return known[name]
-    cause = "does not apply here" if name in INDICES else "is unknown"
-    raise ValueError(f"The index {index!r} {cause}. Choose from: {', '.join(known)}.")
-
-
-def select(
-    indices: Indices, kinds: Collection[str], memberships: bool
-) -> tuple[list[Index], dict[str, Callable[..., Any]]]:
-    """The records that a report's `indices=` asks for, and the caller's own functions by name."""
-    if indices is None or (isinstance(indices, str) and indices == "all"):
-        defaults = ("always", "memberships") if memberships else ("always",)
-        known = [record for record in INDICES.values() if record.kind in kinds]
-        return [record for record in known if indices or record.default in defaults], {}
-    wanted = [indices] if isinstance(indices, str) or callable(indices) else list(indices)
-    if not wanted:
-        raise ValueError(
-            "indices is empty. Name at least one index, or pass None for the defaults."
-        )
-    records: dict[str, Index] = {}
-    own: dict[str, Any] = {}
-    for index in wanted:
-        if record := find(index, kinds):
-            records[record.name] = record
-        elif own.setdefault(name := name_of(index), index) is not index:
-            raise ValueError(f"Two callables in indices are named {name!r}. Rename one of them.")
-    if clash := own.keys() & records.keys():
-        raise ValueError(
-            f"A callable in indices has the name of the index {min(clash)!r} beside it."
-        )
-    return list(records.values()), own
-
-
-def name_of(function: Any) -> str:
-    """A callable's name as an index; for a `functools.partial`, that of its function."""
-    function = getattr(function, "func", function)
-    return str(getattr(function, "__name__", type(function).__name__)).removesuffix("_score")

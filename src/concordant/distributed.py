@@ -7,11 +7,10 @@ from typing import Any
 
 from array_api_compat import is_array_api_obj
 
-from . import catalog
 from ._backend.placement import ArrayLike, place, to_host
+from ._core.options import Metric, Noise
+from ._core.resolve import Indices
 from ._extras import needs_extra
-from ._inputs.clustering import Metric
-from ._inputs.options import Noise
 from ._results import Report
 
 with needs_extra("torch"):
@@ -28,7 +27,7 @@ __all__ = ["compare", "evaluate"]
 def compare(
     a: ArrayLike,
     b: ArrayLike,
-    indices: catalog.Indices = None,
+    indices: Indices = None,
     *,
     noise: Noise = "cluster",
     group: Any = None,
@@ -45,7 +44,7 @@ def compare(
     a, b : array
         This rank's part of the true and the predicted partition, as labels or memberships. Ranks
         may hold different numbers of objects; one with none passes empty arrays, or None.
-    indices : str or callable, or a list of them, optional
+    indices : an index, or a list or dict of them, optional
         As for `concordant.compare`, and the same on all ranks. Callables get all rows, as tensors.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
@@ -69,7 +68,7 @@ def compare(
 def evaluate(
     X: ArrayLike,
     a: ArrayLike,
-    indices: catalog.Indices = None,
+    indices: Indices = None,
     *,
     metric: Metric = "euclidean",
     noise: Noise = "cluster",
@@ -86,7 +85,7 @@ def evaluate(
     X, a : array
         This rank's data, and its labels or memberships. Ranks may hold different numbers of
         objects; one with none passes empty arrays, or None.
-    indices : str or callable, or a list of them, optional
+    indices : an index, or a list or dict of them, optional
         As for `concordant.evaluate`, and the same on all ranks. Callables get all rows, as tensors.
     metric : {"euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"}
         With "precomputed", `X` is this rank's rows of the matrix, whose columns are all the

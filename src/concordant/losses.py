@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
-from ._backend.ops import join, row_sums
+from ._backend.ops import row_sums
 from ._backend.placement import Array, ArrayLike, Placement, wide
+from ._core.job import Job
+from ._core.memberships import Memberships, Partition
+from ._core.options import NOISE, Noise, check_choice
+from ._core.pair import Pair
+from ._core.scoring import score_all
 from ._extras import needs_extra
-from ._inputs.memberships import Memberships
-from ._inputs.options import NOISE, Noise, check_choice
-from ._inputs.pair import Pair
-from ._inputs.partitions import Partition, read_partitions
-from .soft.disagreement import CHANCE, GRADIENT, aci, ndc
+from ._inputs.partitions import read_partitions
+from .soft.disagreement import aci, ndc
 
 with needs_extra("torch"):
     import torch
@@ -54,7 +57,7 @@ def ndc_loss(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") -> torch.T
     >>> round(loss.item(), 4)
     0.3333
     """
-    return _loss(ndc, a, b, noise, needs=(GRADIENT,))
+    return _loss(ndc, a, b, noise)
 
 
 def aci_loss(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") -> torch.Tensor:
@@ -88,7 +91,7 @@ def aci_loss(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") -> torch.T
     >>> round(aci_loss([0, 0, 1], shares).item(), 4)
     0.625
     """
-    return _loss(aci, a, b, noise, needs=(GRADIENT, CHANCE))
+    return _loss(aci, a, b, noise, MAX_SOFT_BATCH)
 
 
 class _InTorch(Placement):
@@ -99,7 +102,7 @@ class _InTorch(Placement):
 
 
 def _loss(
-    score: Callable[[Pair], Array], a: ArrayLike, b: ArrayLike, noise: str, needs: tuple[str, ...]
+    score: Callable[[Pair], Array], a: ArrayLike, b: ArrayLike, noise: str, most: float = math.inf
 ) -> torch.Tensor:
     check_choice("noise", noise, NOISE)
     given = {"a": _stacked(a), "b": _stacked(b)}
@@ -115,10 +118,9 @@ def _loss(
         _attached(partition, x, _InTorch(home)).with_noise(noise)
         for partition, x in zip(partitions, given.values())
     )
-    pair = Pair(first, second, needs=needs)
-    if CHANCE in needs:
-        _check_size(pair)
-    loss = 1 - join([score(pair.chunk(rows)[0]) for rows in pair.chunks()])
+    pair = Pair(first, second, Job(progress=False), differentiable=True)
+    _check_size(pair, most)
+    loss = 1 - score_all(pair, [score], if_empty=1.0)[0]
     if not loss.requires_grad:  # A single object has no pairs, yet backward() has to work.
         loss = sum((0 * _brought(x, home).sum() for x in tensors if x.requires_grad), loss)
     is_double = any(x.dtype == torch.float64 for x in tensors)
@@ -147,10 +149,10 @@ def _attached(checked: Partition, x: ArrayLike, placement: _InTorch) -> Partitio
     return Memberships(values, row_sums(values), has_negatives)
 
 
-def _check_size(pair: Pair) -> None:
-    if pair.n > MAX_SOFT_BATCH and all(isinstance(x, Memberships) for x in (pair.a, pair.b)):
+def _check_size(pair: Pair, most: float) -> None:
+    if pair.n > most and all(isinstance(x, Memberships) for x in (pair.a, pair.b)):
         raise ValueError(
             f"aci_loss keeps a distance for every pair of objects, so with memberships on both "
-            f"sides it takes at most {MAX_SOFT_BATCH:,} objects, and a and b have {pair.n:,}. "
+            f"sides it takes at most {most:,} objects, and a and b have {pair.n:,}. "
             "Split the batch, pass labels on one side, or use ndc_loss."
         )

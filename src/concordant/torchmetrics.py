@@ -6,11 +6,10 @@ import copy
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
-from . import catalog
 from ._backend.placement import ArrayLike
+from ._core.options import Metric as Distance, Noise
+from ._core.resolve import Indices
 from ._extras import needs_extra
-from ._inputs.clustering import Metric as Distance
-from ._inputs.options import Noise
 from ._results import Report
 
 with needs_extra("torch"):
@@ -96,7 +95,7 @@ class _Scores(Metric):
             if ranks.workers > 1 or self._ranks(self.sync_on_compute).workers == 1:
                 raise
             undefined = torch.tensor(torch.nan, device=self.device)  # compute() says why.
-            report = Report(dict.fromkeys(self._stream.index_names(), undefined))
+            report = Report(dict.fromkeys(self._stream.chosen(), undefined))
         self._forward_cache = report  # type: ignore[assignment]
         return report
 
@@ -109,6 +108,17 @@ class _Scores(Metric):
         """Add the objects that another metric with the same arguments has seen."""
         super().merge_state(copy.deepcopy(incoming_state))  # Tables are updated in place.
         self._computed = None
+
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *rest: Any) -> None:
+        # Format 1 kept the rows for a partial of one of our functions, where a table now serves.
+        names = [name for name in self._stream.names if name not in self._state]
+        rows = [state_dict.pop(prefix + name, []) for name in names] if len(names) == 2 else []
+        super()._load_from_state_dict(state_dict, prefix, *rest)
+        if any(rows):
+            for name in self._state.keys() - {"flaws", "refusals"}:
+                setattr(self, name, [])
+        for pieces in zip(*rows):
+            self._stream.add(self._state, *pieces)
 
     def _sync_dist(self, dist_sync_fn: Any = None, process_group: Any = None) -> None:
         """Serves a call of `sync()`. Ranks hold lists of unequal lengths, or none."""
@@ -146,7 +156,7 @@ class ExternalScores(_Scores):
 
     Parameters
     ----------
-    indices : str or callable, or a list of them, optional
+    indices : an index, or a list or dict of them, optional
         As for `concordant.compare`. With memberships the defaults include ndc and aci.
     num_classes, num_clusters : int, optional
         The targets are 0 … num_classes − 1, and the predictions 0 … num_clusters − 1; `compute`
@@ -170,7 +180,7 @@ class ExternalScores(_Scores):
 
     def __init__(
         self,
-        indices: catalog.Indices = None,
+        indices: Indices = None,
         *,
         num_classes: int | None = None,
         num_clusters: int | None = None,
@@ -193,7 +203,7 @@ class InternalScores(_Scores):
 
     Parameters
     ----------
-    indices : str or callable, or a list of them, optional
+    indices : an index, or a list or dict of them, optional
         As for `concordant.evaluate`.
     metric : {"euclidean", "sqeuclidean", "cosine", "manhattan"}
         The distance, for the indices that take one.
@@ -215,7 +225,7 @@ class InternalScores(_Scores):
 
     def __init__(
         self,
-        indices: catalog.Indices = None,
+        indices: Indices = None,
         *,
         metric: Distance = "euclidean",
         noise: Noise = "cluster",

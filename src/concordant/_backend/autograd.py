@@ -6,16 +6,18 @@ Left to itself, autograd would keep every difference: n × n × k of them.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from torch import Tensor
 from torch.autograd import Function
 from torch.autograd.function import once_differentiable
 
-from .job import Job
 from .pair_gradients import TRAINING_STEPS, distance_gradient, gap_gradients, mean_gap_gradient
 from .pair_pass import all_distances, pair_pass
-from .placement import Array, beside, for_work
+from .placement import Array, for_work, to_device_of
+
+if TYPE_CHECKING:
+    from .._core.job import Job
 
 
 class PairDistances(Function):
@@ -24,30 +26,30 @@ class PairDistances(Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor) -> Tensor:
         ctx.save_for_backward(x)
-        return beside(all_distances(for_work(x), TRAINING_STEPS), x)
+        return to_device_of(all_distances(for_work(x), TRAINING_STEPS), x)
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, weights: Tensor) -> Tensor:
         (x,) = ctx.saved_tensors
-        return beside(distance_gradient(for_work(x), for_work(weights)), x)
+        return to_device_of(distance_gradient(for_work(x), for_work(weights)), x)
 
 
 class PairGaps(Function):
     """Σ |d_p − d_q| over all pairs, as (1,), for points (k, n) and (l, n)."""
 
     @staticmethod
-    def forward(ctx: Any, p: Tensor, q: Tensor) -> Tensor:
+    def forward(ctx: Any, p: Tensor, q: Tensor, job: Job) -> Tensor:
         ctx.save_for_backward(p, q)
         sides = for_work(p), for_work(q)[None, ...]
-        return beside(pair_pass(*sides, Job(progress=False), calls=TRAINING_STEPS)[0], p)
+        return to_device_of(pair_pass(*sides, job, calls=TRAINING_STEPS)[0], p)
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
         p, q = ctx.saved_tensors
-        gradients = gap_gradients(for_work(p), for_work(q), ctx.needs_input_grad)
-        return tuple(None if x is None else beside(x, p) * scale[0] for x in gradients)
+        gradients = gap_gradients(for_work(p), for_work(q), ctx.needs_input_grad[:2])
+        return *(None if x is None else to_device_of(x, p) * scale[0] for x in gradients), None
 
 
 class MeanGap(Function):
@@ -58,14 +60,16 @@ class MeanGap(Function):
         ctx: Any, x: Tensor, y: Tensor, mean_gap: Callable[[Array, Array], Array]
     ) -> Tensor:
         ctx.save_for_backward(x, y)
-        return beside(mean_gap(for_work(x), for_work(y))[None], x)[0]
+        return to_device_of(mean_gap(for_work(x), for_work(y))[None], x)[0]
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
         x, y = ctx.saved_tensors
         gradients = (
-            beside(mean_gap_gradient(for_work(own), for_work(other)), x) * scale if asked else None
+            to_device_of(mean_gap_gradient(for_work(own), for_work(other)), x) * scale
+            if asked
+            else None
             for own, other, asked in zip((x, y), (y, x), ctx.needs_input_grad)
         )
         return *gradients, None

@@ -17,11 +17,10 @@ from .ops import (
     matmul,
     row_sums,
     search_rows,
-    sum_of_squares,
+    squared_norms,
     total,
-    widen,
 )
-from .placement import Array, has_float64, namespace, on_host, wide
+from .placement import Array, has_float64, namespace, on_host, wide, widen
 from .routes import fastest
 from .segments import LONGEST_NARROW_SUM
 from .threads import split
@@ -63,7 +62,7 @@ class Runs:
         self.origin, parts = origin_of(values), self._parts(0)
         mean = sum(xp.sum(self._offsets(part), axis=1, keepdims=True) for part in parts) / n
         self.variance = sum(total((self._offsets(part) - mean) ** 2) for part in parts) / (n * d)
-        self._norms = join([sum_of_squares(self._offsets(part)) for part in parts], axis=1)
+        self._norms = join([squared_norms(self._offsets(part)) for part in parts], axis=1)
 
     @staticmethod
     def shares(values: Array, centers: int) -> list[slice]:
@@ -158,6 +157,6 @@ class Runs:
         flat = xp.reshape(centers, (centers.shape[0], -1, centers.shape[3]))
         offsets, norms = flat - self.origin, self._norms[:, None, part]
         squares = matmul(-2 * offsets, self._offsets(part).mT)
-        squares += sum_of_squares(offsets)[..., None] + norms
+        squares += squared_norms(offsets)[..., None] + norms
         squares = repaired(squares, cancellation_limit(norms), flat, self.values[:, part, :])
         return xp.reshape(squares, (*centers.shape[:3], -1))

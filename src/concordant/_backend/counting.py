@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from array_api_compat import is_cupy_array, is_torch_array
 
-from .ops import arange, as_int, as_scalars, cast, full, lookup, reshape, sum_along, sum_of_squares
+from .ops import arange, as_int, as_scalars, cast, full, lookup, reshape, squared_norms, sum_along
 from .placement import Array, namespace, on_host
 from .readings import Reading
 from .routes import fastest
@@ -113,7 +113,7 @@ def table_pairs(counts: Array, row_totals: Array, col_totals: Array) -> tuple[Ar
 
 
 def pairs_of_cells(counts: Array, row_totals: Array, col_totals: Array) -> tuple[Array, ...]:
-    squares = map(sum_of_squares, (counts, row_totals, col_totals))
+    squares = map(squared_norms, (counts, row_totals, col_totals))
     both, in_true, in_pred, n = as_scalars([*squares, sum_along(row_totals, 1)])
     return from_ordered_pairs(both, in_true, in_pred, every=n * n, with_self=n)
 

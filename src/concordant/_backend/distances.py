@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .blocks import blocks
-from .ops import full, lookup, put, sum_of_squares
+from .ops import full, lookup, put, squared_norms
 from .placement import Array, namespace
 
 
@@ -25,7 +25,7 @@ def repaired(tiles: Array, limits: Array, a: Array, b: Array) -> Array:
     def directly(cells: Array) -> Array:
         i, j = cells // cols, cells // (rows * cols) * cols + cells % cols
         # The remainders let a batch of one stand for all.
-        return sum_of_squares(
+        return squared_norms(
             lookup(flat_a, i % flat_a.shape[0]) - lookup(flat_b, j % flat_b.shape[0])
         )
 

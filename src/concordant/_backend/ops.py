@@ -206,7 +206,7 @@ def _cupy_allows_tf32() -> bool:
     return os.environ.get("CUPY_TF32", "0") != "0"
 
 
-def sum_of_squares(x: Array) -> Array:
+def squared_norms(x: Array) -> Array:
     """Along the last axis, in the dtype of `x`."""
     # CUDA has no integer dot product.
     return np.vecdot(x, x) if on_host(x) else namespace(x).sum(x * x, axis=-1)

@@ -5,15 +5,18 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from .bins import BINS, bin_of
 from .blocks import block_size, map_blocks
 from .counting import count
 from .distances import manhattan_columns
-from .job import Job
 from .ops import as_int, full, join, lookup, total, upper_triangle, wait
 from .placement import Array, namespace, on_host
 from .routes import fastest
+
+if TYPE_CHECKING:
+    from .._core.job import Job
 
 # A strip is a fraction of a second of work, and its pairs fit a 32-bit counter.
 HOST_STRIP_STEPS = 2**33

@@ -108,7 +108,7 @@ def moved_tensor(x: Array, device: Any) -> Array:
     return (x.clone() if x.is_pinned() else x).to(device, non_blocking=True)
 
 
-def beside(x: Array, like: Array) -> Array:
+def to_device_of(x: Array, like: Array) -> Array:
     """Move host data to the device that holds `like`."""
     if on_host(like):
         return to_host(x)
@@ -151,7 +151,7 @@ class Placement(NamedTuple):
         """Move an array to where the work runs."""
         if self.home is None or runs_through_numpy(self.home):
             return to_host(x)
-        return beside(for_work(x), self.home)
+        return to_device_of(for_work(x), self.home)
 
     def give(self, x: Array) -> Array:
         """Hand a result back in the caller's library. Labels that are not numbers stay NumPy."""
@@ -160,7 +160,7 @@ class Placement(NamedTuple):
             return x[()] if x.ndim == 0 else x
         if on_host(x) and x.dtype.kind not in "biuf":
             return x
-        return beside(x, self.home)
+        return to_device_of(x, self.home)
 
 
 def place(*arrays: Array) -> Placement:

@@ -8,7 +8,7 @@ import numpy as np
 from array_api_compat import is_cupy_array, is_torch_array
 
 from .ops import as_int, cast
-from .placement import Array, beside, namespace, on_host, to_host, wide
+from .placement import Array, namespace, on_host, to_device_of, to_host, wide
 
 Seed: TypeAlias = Any
 """None, an integer, or a generator of NumPy, PyTorch or CuPy."""
@@ -57,7 +57,7 @@ class Random:
             draw = getattr(namespace(like), torch_name)
             return draw(shape, generator=self._generator, dtype=dtype, device=like.device)
         precision = np.float32 if dtype == namespace(like).float32 else np.float64
-        return beside(getattr(self._generator, name)(size=shape, dtype=precision), like)
+        return to_device_of(getattr(self._generator, name)(size=shape, dtype=precision), like)
 
     def uniform(self, shape: tuple[int, ...], dtype: Any = None) -> Array:
         return self._draw("rand", "random", shape, wide(self._like) if dtype is None else dtype)
@@ -71,7 +71,7 @@ class Random:
             return namespace(like).randint(
                 stop, shape, generator=self._generator, device=like.device
             )
-        return as_int(beside(self._generator.integers(0, stop, size=shape), like))
+        return as_int(to_device_of(self._generator.integers(0, stop, size=shape), like))
 
     def permutations(self, count: int, n: int) -> Array:
         """`count` independent orders of `n` objects."""
@@ -87,4 +87,4 @@ class Random:
 
         rows, cols = to_host(row_totals), to_host(col_totals)
         drawn = random_table.rvs(rows, cols, size=count, method="patefield", random_state=self.host)
-        return cast(beside(drawn.astype(np.int64), self._like), row_totals.dtype)
+        return cast(to_device_of(drawn.astype(np.int64), self._like), row_totals.dtype)

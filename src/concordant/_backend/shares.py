@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from .blocks import blocks, fill_columns, map_blocks
-from .ops import at_least, cast, join, numbers, reshape, row_sums, widen
-from .placement import Array, namespace, wide, working
+from .ops import at_least, cast, join, numbers, reshape, row_sums
+from .placement import Array, namespace, wide, widen, working
 from .routes import fastest
 
 _ROWS_SCREENED_FOR_ONE_HOT = 64

@@ -15,8 +15,8 @@ import math
 from collections.abc import Collection
 from typing import NamedTuple
 
-from .ops import arange, at_least, cast, sum_of_squares, total, widen
-from .placement import Array, namespace
+from .ops import arange, at_least, cast, squared_norms, total
+from .placement import Array, namespace, widen
 from .routes import fastest
 from .space import Space, without_self_pairs
 from .threads import split
@@ -108,7 +108,7 @@ class Tiler:
             excess = without_self_pairs(self._excess(tile), first)
             # Over all the block's columns, each pair comes up twice.
             found["sum"] = total(xp.sum(excess, axis=2)) / 2
-            found["squares"] = total(sum_of_squares(excess)) / 2
+            found["squares"] = total(squared_norms(excess)) / 2
             found["inside"] = total(xp.sum(excess * cast(together, tile.dtype), axis=2)) / 2
         # Labelings of one data set share some of these.
         batch = max(tile.shape[0], codes.shape[0])
@@ -134,7 +134,7 @@ class Tiler:
         if SPREAD in self.needs:
             excess = self._excess(tile)
             found["sum"] = total(xp.sum(excess, axis=2))
-            found["squares"] = total(sum_of_squares(excess))
+            found["squares"] = total(squared_norms(excess))
             if together:
                 found["inside"] = found["sum"]
         return found

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 
 from .blocks import block_size, map_blocks
 from .distances import cancellation_limit, manhattan_columns, repaired
-from .ops import arange, as_int, cast, matmul, sum_of_squares, widen
-from .placement import Array, namespace, on_host
+from .ops import arange, as_int, cast, matmul, squared_norms
+from .placement import Array, namespace, on_host, widen
 from .routes import fastest
 from .segments import add_rows
 from .threads import Item, Outcome
@@ -52,7 +52,7 @@ class Tiles:
             return self._by_differences(a.mT, b.mT)
         centre = namespace(a).mean(a, axis=1, keepdims=True)
         x, y = a - centre, b - centre
-        return self._by_product(a, b, x, y, sum_of_squares(x), sum_of_squares(y))
+        return self._by_product(a, b, x, y, squared_norms(x), squared_norms(y))
 
     def _by_differences(self, a: Array, b: Array) -> Array:
         if self.metric == "manhattan":

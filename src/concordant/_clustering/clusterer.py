@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeAlias
 
 from .._backend.blocks import set_batches
-from .._backend.job import Job
-from .._backend.ops import arange, lookup_rows, number_marked
-from .._backend.placement import Array, Placement, for_work, namespace
+from .._backend.placement import Array, Placement, for_work, namespace, to_host
 from .._backend.random import Random
 from .._backend.threads import split
+from .._core.calling import Caller
+from .._core.features import Features
+from .._core.index import Index
+from .._core.job import Job
+from .._core.labels import from_codes
+from .._core.memberships import Partition
+from .._core.options import check_count
 from .._inputs.arrays import as_array
-from .._inputs.features import Features
-from .._inputs.labels import NOISE_LABEL, Labels, from_codes
-from .._inputs.options import check_count
-from .._inputs.partitions import Partition, read_partitions
-from .data import handed_over
+from .._inputs.partitions import read_partitions
 from .estimators import fit_estimator, is_estimator, varied_parameter
 from .lloyd import RESTARTS, fit_kmeans
 
@@ -28,7 +29,7 @@ ClusterLike: TypeAlias = Callable[[Any, Any], Any] | Any
 class Clusterer:
     """The `cluster=` of a procedure that clusters `sets` data sets with each parameter.
 
-    With `soft`, an estimator gives memberships if it can.
+    An estimator gives memberships if it can, and one of the `indices` uses them.
     """
 
     def __init__(
@@ -38,11 +39,14 @@ class Clusterer:
         placement: Placement,
         random: Random,
         job: Job,
-        soft: bool = False,
+        indices: Iterable[Index],
         sets: int = 1,
     ) -> None:
         self._cluster, self._placement, self._random = cluster, placement, random
-        self._job, self._soft, self._sets = job, soft, sets
+        self._job, self._sets = job, sets
+        self._soft = any(index.uses_memberships for index in indices)
+        # The caller's own indices get an estimator's labels, which is what most of them take.
+        self.caller = Caller(placement, hardens=is_estimator(cluster))
         if cluster is None:
             if param_name not in (None, "k", "n_clusters"):
                 raise ValueError(
@@ -77,20 +81,21 @@ class Clusterer:
         count = self._sets
         if self._cluster is not None:
             return split(count, count)
-        return set_batches(count, like.n * (like.d + RESTARTS), like.values)
+        return set_batches(count, like.n * (like.d + RESTARTS), like.array)
 
     def __call__(self, features: Features, param: Any, source: str = "X") -> Partition:
         """Cluster one of `batches`. `source` names it in errors."""
         if self._cluster is None:
-            fit = fit_kmeans(features.values, param, self._random, self._job, planned=self._sets)
+            fit = fit_kmeans(features.dense(), param, self._random, self._job, planned=self._sets)
             return from_codes(fit.labels, param)
         with _blamed(f"clustering {source} with {self.param_name}={param!r}"):
             return self._read(self._ask(features, param), features.n)
 
     def _ask(self, features: Features, param: Any) -> Any:
+        X = features.as_given()[0, ...]
         if not is_estimator(self._cluster):
-            return self._cluster(handed_over(features, self._placement), param)
-        X, setting = handed_over(features, Placement()), {self.param_name: param}
+            return self._cluster(self._placement.give(X), param)
+        X, setting = to_host(X), {self.param_name: param}
         return fit_estimator(self._cluster, X, setting, self._random.seed(), self._soft)
 
     def _read(self, answer: Any, n: int) -> Partition:
@@ -132,18 +137,3 @@ def _blamed(activity: str) -> Iterator[None]:
         if activity not in str(error):
             error.add_note(f"Raised while {activity}.")
         raise
-
-
-def numbered(labels: Labels) -> Array:
-    """Labels (B, n) that count each row's clusters from 0, in order, with −1 for noise."""
-    used = labels.sizes() > 0
-    if (noise := labels.noise_code()) is not None:
-        used = used & (arange(labels.size, used) != noise)
-    numbers = number_marked(used, NOISE_LABEL)
-    return lookup_rows(numbers, labels.codes)
-
-
-def shown(partition: Partition, placement: Placement) -> Array:
-    """One partition for the caller's code: labels (n,) or memberships (n, k)."""
-    array = numbered(partition) if isinstance(partition, Labels) else partition.block(slice(None))
-    return placement.give(array[0, ...])

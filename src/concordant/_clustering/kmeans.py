@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .._backend.job import Job
 from .._backend.ops import cast
 from .._backend.placement import Array, ArrayLike, place
 from .._backend.random import Random, Seed
+from .._core.job import Job
+from .._core.options import check_count
+from .._core.scoring import Delivery
 from .._inputs.arrays import as_array
 from .._inputs.features import read_features
-from .._inputs.options import check_count
-from .._inputs.partitions import Delivery
+from .._inputs.params import plain
 from .._results import Result
 from .clusterer import check_k
 from .lloyd import MOST_ITERATIONS, RESTARTS, fit_kmeans
-from .params import plain
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -80,7 +80,7 @@ def kmeans(
     x = as_array(X, "X")
     placement = place(x)
     features = read_features(x).moved(placement)
-    values = features.values
+    values = features.dense()
     fit = fit_kmeans(
         values,
         check_k(plain(k), features.n),

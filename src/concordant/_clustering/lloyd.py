@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from .._backend.blocks import batches, map_blocks, set_batches
 from .._backend.centers import Runs, fastest_runs
-from .._backend.job import Job
 from .._backend.ops import as_int, cast, full, join, lookup_rows, row_sums
 from .._backend.placement import Array, namespace, to_host, wide
 from .._backend.random import Random
+from .._core.job import Job
 
 RESTARTS = 10
 MOST_ITERATIONS = 300

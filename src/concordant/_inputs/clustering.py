@@ -1,111 +1,24 @@
-"""A partition and its data: the subject of every internal index."""
+"""Reading a partition and its data."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any
 
-from .._backend.blocks import batches, block_size, map_blocks
-from .._backend.job import Job
+from .._backend.blocks import block_size, map_blocks
 from .._backend.ops import arange, epsilon, numbers
-from .._backend.placement import Array, ArrayLike, Placement, namespace
+from .._backend.placement import Array, ArrayLike, namespace
 from .._backend.threads import split
-from .._subject import kept_objects, score_all
+from .._core.clustering import Clustering
+from .._core.features import Features
+from .._core.job import Job
+from .._core.memberships import Partition
+from .._core.options import read_metric
+from .._core.scoring import Delivery, score_all
 from .arrays import as_array
-from .features import Features, read_features
-from .labels import Labels
-from .options import check_choice
-from .partitions import Delivery, Partition, read_partitions
-
-Metric: TypeAlias = Literal["euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"]
-METRICS = ("euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed")
-
-# scikit-learn's other names for the same distances.
-_ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
-
-
-@dataclass(eq=False)
-class Clustering:
-    """A batch of partitions and of data sets; a batch of one broadcasts against the other.
-
-    `features` is None where only memberships are scored. `needs` names the statistics that some
-    index will ask of the pass over distances, so that one pass gathers them all. `kept` (1, n)
-    marks the objects that this one holds, if it was cut from a clustering with noise.
-    """
-
-    features: Features | None
-    partition: Partition
-    job: Job = field(default_factory=Job)
-    needs: Collection[str] = ()
-    metric: str = "euclidean"
-    kept: Array = None
-    memo: dict[Any, Any] = field(default_factory=dict)
-
-    @property
-    def batch(self) -> int:
-        return max(self.partition.batch, self.features.batch if self.features else 1)
-
-    @property
-    def n(self) -> int:
-        return self.partition.n
-
-    @property
-    def data(self) -> Features:
-        """The features, for an index that cannot do without."""
-        if self.features is None:
-            raise ValueError("X is None, but this index needs the data. Pass X.")
-        return self.features
-
-    @property
-    def coordinates(self) -> Features:
-        """The features, for an index that distances alone do not define."""
-        if self.metric == "precomputed":
-            raise ValueError(
-                'This index needs centroids, which metric="precomputed" does not give. Pass the '
-                "features as X, or choose silhouette, dunn or incidence_correlation."
-            )
-        return self.data
-
-    def chunks(self) -> Sequence[slice]:
-        if self.partition.present is not None:  # Each row keeps other objects.
-            return split(self.batch, self.batch)
-        width = self.features.d if self.features else 1
-        if not isinstance(self.partition, Labels):
-            width += self.partition.size
-        return batches(self.batch, max(self.n, self.partition.size) * width, self.partition.array)
-
-    def rows(self, rows: slice) -> Clustering:
-        if self.batch == 1:
-            return self
-        features = self.features and self.features.rows(rows)
-        return replace(self, features=features, partition=self.partition.rows(rows), memo={})
-
-    def subset(self, objects: Array) -> Clustering:
-        features = self.features and self.features.subset(objects, self.metric == "precomputed")
-        return replace(self, features=features, partition=self.partition.subset(objects), memo={})
-
-    def on_host(self) -> Clustering:
-        features = self.features and self.features.moved(Placement())
-        return Clustering(features, self.partition.on_host(), self.job, self.needs, self.metric)
-
-    @property
-    def array(self) -> Array:
-        return self.partition.array
-
-    def chunk(self, rows: slice) -> tuple[Clustering, Array]:
-        clustering = self.rows(rows)
-        if (present := clustering.partition.present) is None:
-            return clustering, None
-        objects, empty = kept_objects(present)
-        return replace(clustering.subset(objects), kept=present), empty
-
-
-def read_metric(metric: str) -> str:
-    metric = _ALIASES.get(metric, metric) if isinstance(metric, str) else metric
-    check_choice("metric", metric, METRICS)
-    return metric
+from .features import read_features
+from .partitions import read_partitions
 
 
 def read_clustering(
@@ -116,7 +29,6 @@ def read_clustering(
     name: str = "a",
     hard: bool = False,
     metric: str = "euclidean",
-    needs: Collection[str] = (),
     job: Job | None = None,
     others: Sequence[Array] = (),
 ) -> tuple[Clustering, Delivery]:
@@ -132,7 +44,7 @@ def read_clustering(
             _check_distances(features)
         features = features.moved(delivery.placement)
         delivery = delivery._replace(batched=delivery.batched or features.batched)
-    return Clustering(features, partition, job or Job(), needs, metric), delivery
+    return Clustering(features, partition, job or Job(), metric=metric), delivery
 
 
 def score_clustering(
@@ -169,7 +81,7 @@ def _check_shapes(
 
 
 def _check_distances(features: Features) -> None:
-    matrix, n = features.values, features.n
+    matrix, n = features.dense(), features.n
     if features.d != n:
         raise ValueError(
             f'With metric="precomputed", X must be a square matrix of distances, but it is {n} by '

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from .._backend.counting import bounds, encode
-from .._backend.ops import as_int, widen
-from .._backend.placement import Array, namespace, on_host, to_host
+from .._backend.ops import as_int
+from .._backend.placement import Array, namespace, on_host, to_host, widen
 from .._backend.readings import Reading, read_together
+from .._core.labels import NOISE_LABEL, Labels, most_in_a_row
 from .arrays import is_missing, kind_of, missing_error
-from .labels import NOISE_LABEL, Labels, most_in_a_row
 
 _ALWAYS_NARROW_RANGE = 1024
 _SAMPLE = 2048

@@ -1,94 +1,19 @@
-"""Soft partitions: checked once, and renormalised block by block as they are read."""
+"""Checking that floats are memberships."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
-from typing import Any
 
-from .._backend.ops import batch_rows, cast, lookup, numbers, row_sums, widen
-from .._backend.placement import Array, Placement, namespace, to_host, working
-from .._backend.shares import screened, shares_of
+from .._backend.ops import cast, numbers, row_sums
+from .._backend.placement import Array, namespace, working
+from .._backend.shares import screened
+from .._core.labels import Labels
+from .._core.memberships import Memberships
 from .arrays import missing_error
-from .labels import Labels, from_codes
 
 ROW_SUM_TOLERANCE = 0.03
 # 1 minus the other columns can come out just below 0.
 _NEGATIVE_TOLERANCE = 1e-6
-
-
-@dataclass(eq=False)
-class Memberships:
-    """A batch of soft partitions: the user's own `values` (B, n, k) and their row `totals` (B, n).
-
-    With `orders` (B, n), it stands for the one partition `source` in each of those orders.
-    """
-
-    values: Array
-    totals: Array
-    has_negatives: bool = False
-    source: Memberships | None = None
-    orders: Array = None
-    memo: dict[Any, Any] = field(default_factory=dict)
-
-    present = None
-    most_absent = 0
-    from_memberships = True
-
-    @property
-    def array(self) -> Array:
-        return self.values
-
-    @property
-    def batch(self) -> int:
-        return int((self.values if self.orders is None else self.orders).shape[0])
-
-    @property
-    def n(self) -> int:
-        return int(self.values.shape[1])
-
-    @property
-    def size(self) -> int:
-        return int(self.values.shape[2])
-
-    def block(self, objects: slice) -> Array:
-        """Memberships (B, objects, k) in the widest float, each row summing to 1."""
-        if self.orders is None:
-            values, totals = self.values[:, objects, :], self.totals[:, objects]
-        else:
-            chosen = self.orders[:, objects]
-            values, totals = lookup(self.values[0, ...], chosen), lookup(self.totals[0, :], chosen)
-        return shares_of(values, totals, self.has_negatives)
-
-    def _viewing(self, values: Array, totals: Array) -> Memberships:
-        return Memberships(values, totals, self.has_negatives)
-
-    def rows(self, rows: slice) -> Memberships:
-        if self.batch == 1:
-            return self
-        return self._viewing(batch_rows(self.values, rows), batch_rows(self.totals, rows))
-
-    def subset(self, objects: Array) -> Memberships:
-        return self._viewing(*(lookup(x, objects, axis=1) for x in (self.values, self.totals)))
-
-    def permuted(self, orders: Array) -> Memberships:
-        return Memberships(self.values, self.totals, self.has_negatives, self, orders)
-
-    def moved(self, placement: Placement) -> Memberships:
-        return self._viewing(placement.bring(self.values), widen(placement.bring(self.totals)))
-
-    def on_host(self) -> Memberships:
-        """With totals taken afresh, in float64."""
-        if self.source is not None:
-            return self.source.on_host().permuted(to_host(self.orders))
-        values = to_host(self.values)
-        return self._viewing(values, row_sums(values))
-
-    def hardened(self) -> Labels:
-        return from_codes(namespace(self.values).argmax(self.values, axis=-1), self.size, True)
-
-    def with_noise(self, noise: str) -> Memberships:
-        return self
 
 
 def read_memberships(x: Array, name: str) -> Memberships | Labels:

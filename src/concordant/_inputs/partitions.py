@@ -3,30 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from .._backend.blocks import blocks
 from .._backend.ops import as_int, cast, lookup
-from .._backend.placement import Array, ArrayLike, Placement, for_work, namespace, place
+from .._backend.placement import Array, ArrayLike, for_work, namespace, place
+from .._core.labels import Labels, from_codes
+from .._core.memberships import Partition
+from .._core.options import NOISE, check_choice
+from .._core.scoring import Delivery
 from .arrays import as_array, as_numbers, kind_of, missing_error
 from .encoding import encode_labels
-from .labels import Labels, from_codes
-from .memberships import Memberships, read_memberships
-from .options import NOISE, check_choice
-
-Partition: TypeAlias = Labels | Memberships
-
-
-class Delivery(NamedTuple):
-    """How results return: in the caller's library, with a batch axis only if they gave one."""
-
-    placement: Placement
-    batched: bool
-
-    def give(self, x: Array) -> Array:
-        return self.placement.give(x if self.batched else x[0, ...])
+from .memberships import read_memberships
 
 
 def read_partitions(

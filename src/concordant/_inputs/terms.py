@@ -19,8 +19,8 @@ from .._backend.placement import (
     on_host,
     to_host,
 )
+from .._core.labels import Labels
 from .arrays import as_array, as_numbers, kind_of, missing_error
-from .labels import Labels
 from .partitions import read_partitions
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from .. import catalog
-from .._backend.job import Job
 from .._backend.placement import ArrayLike
-from .._index import Index
-from .._inputs.options import Noise
-from .._inputs.pair import Pair, read_pair
+from .._core.calling import report
+from .._core.job import Job
+from .._core.options import Noise
+from .._core.pair import Pair
+from .._core.resolve import COMPARISONS, Indices, are_unnamed, select
+from .._inputs.pair import read_pair
 from .._results import Report
-from .._subject import score_all
 from ..hard.arguments import read_table
 from ..hard.contingency import Contingency
 from ..hard.table import Table
@@ -18,7 +18,7 @@ from ..hard.table import Table
 def compare(
     a: ArrayLike,
     b: ArrayLike = None,
-    indices: catalog.Indices = None,
+    indices: Indices = None,
     *,
     noise: Noise = "cluster",
     progress: bool = True,
@@ -30,11 +30,11 @@ def compare(
     a, b : array
         The true and the predicted partition: labels (n,) or (B, n), or memberships (n, k) or
         (B, n, k), of which hard indices take the argmax. Or a `Contingency` alone.
-    indices : str or callable, or a list of them, optional
-        Names from `concordant.catalog`, ``"all"``, or functions ``f(a, b)``, which get the
-        arguments as given, and `noise=` if it is set. By default
-        clustering_accuracy, rand, adjusted_rand,
-        normalized_mutual_info and adjusted_mutual_info; and for memberships, ndc and aci.
+    indices : an index, or a list or dict of them, optional
+        ``"all"``, or whatever `concordant.index` takes. A function ``f(a, b)`` of your own gets
+        the arguments as given, and `noise=` if it is set. By default clustering_accuracy, rand,
+        adjusted_rand, normalized_mutual_info and adjusted_mutual_info; and for memberships, ndc
+        and aci.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
     progress : bool
@@ -57,36 +57,21 @@ def compare(
     return compare_with(Job(progress), a, b, indices, noise)
 
 
-def compare_with(
-    job: Job, a: ArrayLike, b: ArrayLike, indices: catalog.Indices, noise: str
-) -> Report:
+def compare_with(job: Job, a: ArrayLike, b: ArrayLike, indices: Indices, noise: str) -> Report:
     subject: Pair | Table
     if isinstance(a, Contingency) or b is None:
         subject, delivery = read_table(a, b, noise)
     else:
         subject, delivery = read_pair(a, b, noise, job=job)
     soft = isinstance(subject, Pair) and (subject.a.from_memberships or subject.b.from_memberships)
-    records, own = catalog.select(indices, catalog.COMPARISONS, soft)
-    if isinstance(subject, Pair):
-        subject.needs = {need for record in records for need in record.needs}
-    elif subject.is_soft:
-        records = _for_soft_table(records, chosen=indices is not None and indices != "all")
-    scores = score_all(subject, [record.formula for record in records])
-    report = Report({record.name: delivery.give(x) for record, x in zip(records, scores)})
-    given = [a] if b is None else [a, b]
-    options = {} if noise == "cluster" else {"noise": noise}
-    report.update({name: function(*given, **options) for name, function in own.items()})
-    return report
-
-
-def _for_soft_table(records: list[Index], chosen: bool) -> list[Index]:
-    """A soft table has lost the memberships, and has no permutation model."""
-    unfit = [r.name for r in records if r.kind == "soft" or r.name in _NEED_WHOLE_COUNTS]
-    if unfit and chosen:
-        raise ValueError(
-            f"{unfit[0]} cannot be computed from a soft table. Pass the two partitions."
-        )
-    return [record for record in records if record.name not in unfit]
-
-
-_NEED_WHOLE_COUNTS = ("adjusted_mutual_info", "expected_mutual_info")
+    chosen = select(indices, COMPARISONS, ("always", "memberships") if soft else ("always",))
+    if isinstance(subject, Table) and subject.is_soft:
+        # A soft table has lost the memberships, and has no permutation model.
+        unfit = [key for key, index in chosen.items() if index.kind == "soft" or index.whole_counts]
+        if unfit and not are_unnamed(indices):
+            raise ValueError(
+                f"{unfit[0]} cannot be computed from a soft table. Pass the two partitions."
+            )
+        chosen = {key: index for key, index in chosen.items() if key not in unfit}
+    settings = {} if noise == "cluster" else {"noise": noise}
+    return report(subject, delivery, chosen, (a, b), **settings)

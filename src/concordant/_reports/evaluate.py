@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from .. import catalog
-from .._backend.job import Job
 from .._backend.placement import ArrayLike
-from .._index import Index
-from .._inputs.clustering import Clustering, Metric, read_clustering
-from .._inputs.options import Noise
+from .._core.calling import report
+from .._core.clustering import Clustering
+from .._core.index import Index
+from .._core.job import Job
+from .._core.options import Metric, Noise
+from .._core.resolve import EVALUATIONS, Indices, are_unnamed, select
+from .._inputs.clustering import read_clustering
 from .._results import Report
-from .._subject import score_all
 
 
 def evaluate(
     X: ArrayLike,
     a: ArrayLike,
-    indices: catalog.Indices = None,
+    indices: Indices = None,
     *,
     metric: Metric = "euclidean",
     noise: Noise = "cluster",
@@ -31,12 +32,12 @@ def evaluate(
     a : array
         Labels (n,) or (B, n), or memberships (n, k) or (B, n, k), of which hard indices take the
         argmax.
-    indices : str or callable, or a list of them, optional
-        Names from `concordant.catalog`, ``"all"``, or functions ``f(X, a)``, which get the
-        arguments as given, and `metric=` and `noise=` if they are set. By default within_ss,
-        between_ss, calinski_harabasz and davies_bouldin; and for memberships,
-        partition_coefficient, partition_entropy and xie_beni. Precomputed distances have no
-        centroids, so there the default is silhouette, dunn and incidence_correlation.
+    indices : an index, or a list or dict of them, optional
+        ``"all"``, or whatever `concordant.index` takes. A function ``f(X, a)`` of your own gets
+        the arguments as given, and `metric=` and `noise=` if they are set. By default within_ss,
+        between_ss, calinski_harabasz and davies_bouldin; with a `metric`, silhouette too; and for
+        memberships, partition_coefficient, partition_entropy and xie_beni. Precomputed distances
+        have no centroids, so there the default is silhouette, dunn and incidence_correlation.
     metric : {"euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"}
         The distance for silhouette, fuzzy_silhouette, dunn and incidence_correlation. Indices of
         centroids are Euclidean by definition.
@@ -65,33 +66,35 @@ def evaluate_with(
     job: Job,
     X: ArrayLike,
     a: ArrayLike,
-    indices: catalog.Indices = None,
+    indices: Indices = None,
     metric: str = "euclidean",
     noise: str = "cluster",
 ) -> Report:
     """`evaluate`, with its pass over distances shared among the workers of `job`."""
     clustering, delivery = read_clustering(X, a, noise, metric=metric, job=job)
-    soft = clustering.partition.from_memberships
-    records, own = catalog.select(indices, catalog.EVALUATIONS, soft)
-    if indices is None or (isinstance(indices, str) and indices == "all"):
-        if indices is None and clustering.metric == "precomputed":
-            records[:0] = [catalog.INDICES[name] for name in _DEFAULTS_FOR_DISTANCES]
+    defaults = defaults_for(clustering.metric, clustering.partition.from_memberships)
+    chosen = select(indices, EVALUATIONS, defaults)
+    if are_unnamed(indices):
         # With nothing left, the first index is the one to say what is missing.
-        records = [record for record in records if _applies(record, clustering)] or records
-    clustering.needs = {need for record in records for need in record.needs}
-    scores = score_all(clustering, [record.formula for record in records])
-    report = Report({record.name: delivery.give(x) for record, x in zip(records, scores)})
-    options = {} if noise == "cluster" else {"noise": noise}
-    options |= {} if metric == "euclidean" else {"metric": metric}
-    report.update({name: function(X, a, **options) for name, function in own.items()})
-    return report
+        chosen = {key: x for key, x in chosen.items() if _applies(x, clustering)} or chosen
+    settings = {} if noise == "cluster" else {"noise": noise}
+    settings |= {} if metric == "euclidean" else {"metric": metric}
+    return report(clustering, delivery, chosen, (X, a), **settings)
 
 
-_DEFAULTS_FOR_DISTANCES = ("silhouette", "dunn", "incidence_correlation")
+def defaults_for(metric: str, memberships: bool) -> list[str]:
+    """The values of `Index.default` that a report of such input includes."""
+    holds = {
+        "memberships": memberships,
+        "metric": metric != "euclidean",
+        "distances": metric == "precomputed",
+    }
+    return ["always", *(default for default in holds if holds[default])]
 
 
-def _applies(record: Index, clustering: Clustering) -> bool:
-    if record.kind == "membership":
+def _applies(index: Index, clustering: Clustering) -> bool:
+    if index.kind == "membership":
         return True
-    has_centroids = clustering.metric != "precomputed"
-    return clustering.features is not None and (has_centroids or bool(record.needs))
+    return clustering.features is not None and (
+        index.uses_metric or clustering.metric != "precomputed"
+    )

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
-from inspect import signature
 from typing import Any, Literal
 
-from .. import catalog
 from .._backend.placement import ArrayLike
-from .._inputs.options import check_choice
+from .._core.options import check_choice
+from .._core.resolve import IndexLike, resolve
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -52,7 +51,7 @@ class Scorer:
 
 
 def scorer(
-    index: catalog.IndexLike,
+    index: IndexLike,
     *,
     direction: Literal["higher", "lower"] | None = None,
     against: Literal["X", "y"] | None = None,
@@ -67,10 +66,10 @@ def scorer(
 
     Parameters
     ----------
-    index : str or callable
-        A name from `concordant.catalog`, or a function ``f(X, labels)`` or ``f(y, labels)``.
+    index : str, callable or Index
+        Whatever `concordant.index` takes. A function is ``f(X, labels)`` or ``f(y, labels)``.
     direction : {"higher", "lower"}, optional
-        Which way is better. Required for a function of your own.
+        Which way is better. A function of your own needs it, here or on its `Index`.
     against : {"X", "y"}, optional
         The first argument of a function of your own, for which it is required.
     **options
@@ -89,30 +88,19 @@ def scorer(
     >>> scorer("within_ss")(Threshold(), [1, 2, 4, 5])
     -1.0
     """
+    chosen = resolve(index)
     if direction is not None:
         check_choice("direction", direction, ("higher", "lower"))
-    record = catalog.find(index, (*catalog.COMPARISONS, *catalog.EVALUATIONS))
-    if record is None:
-        assert callable(index)
-        if direction is None or against is None:
-            raise ValueError(
-                'For a function of your own, pass direction="higher" or "lower", and against="X" '
-                'if it is f(X, labels) or against="y" if it is f(y, labels).'
-            )
+    if (direction := direction or chosen.direction) is None or (chosen.kind or against) is None:
+        raise ValueError(
+            'For a function of your own, pass direction="higher" or "lower", and against="X" '
+            'if it is f(X, labels) or against="y" if it is f(y, labels).'
+        )
+    first = {None: against, "internal": "X", "membership": None}.get(chosen.kind, "y")
+    if chosen.kind is None:
         check_choice("against", against, ("X", "y"))
-        return Scorer(catalog.name_of(index), index, _sign(direction), against, False, options)
-
-    first = {"internal": "X", "membership": None}.get(record.kind, "y")
-    if against not in (None, first):
-        raise ValueError(f"against={against!r} does not apply to {record.name!r}. Leave it out.")
-    try:
-        # A search would turn this mistake into a warning and a NaN for every candidate.
-        signature(record.function).bind_partial(**options)
-    except TypeError as error:
-        raise TypeError(f"The index {record.name!r} {error}.") from error
-    sign = _sign(direction or record.direction)
-    return Scorer(record.name, record.function, sign, first, record.uses_memberships, options)
-
-
-def _sign(direction: str) -> int:
-    return 1 if direction == "higher" else -1
+    elif against not in (None, first):
+        raise ValueError(f"against={against!r} does not apply to {chosen.name!r}. Leave it out.")
+    chosen.with_options(**options)  # A search would turn a mistake into a NaN for every candidate.
+    sign = 1 if direction == "higher" else -1
+    return Scorer(chosen.name, chosen.function, sign, first, chosen.uses_memberships, options)

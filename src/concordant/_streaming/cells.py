@@ -13,10 +13,10 @@ from torch import Tensor
 
 from .._backend.blocks import require_room
 from .._backend.ops import as_int, lookup
-from .._backend.placement import beside, namespace
-from .._inputs.labels import NOISE_LABEL, Labels
+from .._backend.placement import namespace, to_device_of
+from .._core.labels import NOISE_LABEL, Labels
+from .._core.scoring import Delivery
 from .._inputs.pair import read_pair
-from .._inputs.partitions import Delivery
 from ..hard.contingency import Contingency, labelled
 from ..hard.table import Table, tabulate
 from .ranks import Ranks
@@ -70,7 +70,7 @@ def merged(cells: Tensor) -> Tensor:
     xp = namespace(table.counts)
     occupied = xp.nonzero(xp.any(table.flat_counts() > 0, axis=0))[0]
     *codes, counts = (xp.take(x, occupied, axis=1) for x in table.cells())
-    labels = [lookup(beside(side.label_values(), x), x) for side, x in zip(sides, codes)]
+    labels = [lookup(to_device_of(side.label_values(), x), x) for side, x in zip(sides, codes)]
     return delivery.give(xp.stack([*labels, counts], axis=-1))
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from .. import catalog
 from .._backend.counting import bounds
 from .._backend.ops import numbers
-from .._backend.placement import ArrayLike, beside, for_work
-from .._inputs.labels import NOISE_LABEL
-from .._inputs.options import check_count
+from .._backend.placement import ArrayLike, for_work, to_device_of
+from .._core.labels import NOISE_LABEL
+from .._core.options import check_count
+from .._core.resolve import COMPARISONS, Indices
 from .._reports.compare import compare_with
 from .._results import Report
 from . import cells
@@ -40,12 +40,12 @@ _TABLES = ("tables", "cells", "waiting")
 class Comparison(Stream):
     """Keeps a table, fixed if both `sizes` are known, or else the rows if an index needs them."""
 
-    kinds = catalog.COMPARISONS
+    kinds = COMPARISONS
 
     def __init__(
         self,
         names: tuple[str, str],
-        indices: catalog.Indices,
+        indices: Indices,
         noise: str,
         sizes: tuple[int | None, int | None] = (None, None),
     ) -> None:
@@ -55,7 +55,7 @@ class Comparison(Stream):
             for name, size in zip(_SIZE_NAMES, sizes)
         ]
         self.fixed = () if None in sizes else tuple(size for size in self.sizes if size)
-        self.has_soft_indices = any(record.kind == "soft" for record in self.records())
+        self.has_soft_indices = any(index.kind == "soft" for index in self.chosen().values())
 
     @property
     def state_names(self) -> tuple[str, ...]:
@@ -150,7 +150,7 @@ class Comparison(Stream):
 
 def _labels_of(piece: Tensor) -> Tensor:
     # On the CPU, NumPy's argmax is several times as fast as torch's.
-    return beside(for_work(piece).argmax(-1), piece) if is_soft(piece) else piece.squeeze(-1)
+    return to_device_of(for_work(piece).argmax(-1), piece) if is_soft(piece) else piece.squeeze(-1)
 
 
 def _check_heads(piece: Tensor, earlier: Tensor) -> None:

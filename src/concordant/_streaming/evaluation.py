@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from torch import Tensor
 
-from .. import catalog
 from .._backend.placement import ArrayLike
-from .._inputs.clustering import read_metric
-from .._reports.evaluate import evaluate_with
+from .._core.index import Index
+from .._core.options import read_metric
+from .._core.resolve import EVALUATIONS, Indices, select
+from .._reports.evaluate import defaults_for, evaluate_with
 from .._results import Report
 from .pieces import (
     as_given,
@@ -25,14 +26,12 @@ from .stream import State, Stream
 class Evaluation(Stream):
     """Keeps the partition, and the data if an index needs them."""
 
-    kinds = catalog.EVALUATIONS
+    kinds = EVALUATIONS
 
-    def __init__(
-        self, names: tuple[str, str], indices: catalog.Indices, noise: str, metric: str
-    ) -> None:
-        super().__init__(names, indices, noise)
+    def __init__(self, names: tuple[str, str], indices: Indices, noise: str, metric: str) -> None:
         self.metric = read_metric(metric)
-        self.wants_data = self.has_callables or any(r.kind == "internal" for r in self.records())
+        super().__init__(names, indices, noise)
+        self.wants_data = any(index.kind != "membership" for index in self.chosen().values())
 
     @property
     def state_names(self) -> tuple[str, ...]:
@@ -41,6 +40,9 @@ class Evaluation(Stream):
     @property
     def settings(self) -> str:
         return f"{super().settings}, metric={self.metric!r}"
+
+    def chosen(self) -> dict[str, Index]:
+        return select(self.indices, self.kinds, defaults_for(self.metric, memberships=True))
 
     def add(self, state: State, first: ArrayLike, second: ArrayLike) -> None:
         if is_empty(first) and is_empty(second):

@@ -19,12 +19,12 @@ from torch import Tensor
 from .._backend.placement import (
     Array,
     ArrayLike,
-    beside,
     cupy_as_tensor,
     for_work,
     has_float64,
     moved_tensor,
     on_host,
+    to_device_of,
     to_host,
 )
 from .._inputs.arrays import as_array, as_numbers, kind_of
@@ -38,7 +38,7 @@ _INT64 = range(-(2**63), 2**63)
 def as_tensor(x: Array) -> Tensor:
     if isinstance(x, Tensor):
         return x.detach()
-    return cupy_as_tensor(x) if is_cupy_array(x) else beside(to_host(x), torch.empty(0).cpu())
+    return cupy_as_tensor(x) if is_cupy_array(x) else to_device_of(to_host(x), torch.empty(0).cpu())
 
 
 def is_empty(x: ArrayLike) -> bool:

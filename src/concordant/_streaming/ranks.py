@@ -10,8 +10,8 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
-from .._backend.job import Job
-from .._backend.placement import Array, beside, on_host, to_host
+from .._backend.placement import Array, on_host, to_device_of, to_host
+from .._core.job import Job
 from .pieces import as_tensor, can_hold, layout_of
 
 _OPS = {"sum": "SUM", "min": "MIN", "max": "MAX"}
@@ -41,7 +41,7 @@ class Ranks(Job):
         tensor = as_tensor(x)
         sent = self._for_transport(tensor)
         dist.all_reduce(sent, getattr(dist.ReduceOp, _OPS[op]), self._group)
-        return beside(to_host(sent), x) if on_host(x) else sent.to(tensor.device)
+        return to_device_of(to_host(sent), x) if on_host(x) else sent.to(tensor.device)
 
     def exchange(self, value: Any) -> list[Any]:
         """Every rank's small Python object."""

@@ -9,10 +9,10 @@ from typing import ClassVar, TypeAlias
 import torch
 from torch import Tensor
 
-from .. import catalog
 from .._backend.placement import ArrayLike
-from .._index import Index
-from .._inputs.options import NOISE, check_choice
+from .._core.index import Index, Kind
+from .._core.options import NOISE, check_choice
+from .._core.resolve import Indices, reusable, select
 from .._inputs.partitions import read_partitions
 from .._results import Report
 from .pieces import check_layout, joined, on_one_device, screened
@@ -25,15 +25,13 @@ State: TypeAlias = dict[str, list[Tensor]]
 class Stream(ABC):
     """Scores two arguments, called `names`, that arrive in pieces. The caller holds the state."""
 
-    kinds: ClassVar[tuple[str, ...]]
+    kinds: ClassVar[tuple[Kind, ...]]
 
-    def __init__(self, names: tuple[str, str], indices: catalog.Indices, noise: str) -> None:
+    def __init__(self, names: tuple[str, str], indices: Indices, noise: str) -> None:
         check_choice("noise", noise, NOISE)
-        is_one = indices is None or isinstance(indices, str) or callable(indices)
-        self.names, self.noise = names, noise
-        self.indices: catalog.Indices = indices if is_one else list(indices)  # type: ignore[arg-type]
+        self.names, self.noise, self.indices = names, noise, reusable(indices)
         self.habits: dict[str, bool] = {}
-        self.has_callables = bool(catalog.select(self.indices, self.kinds, True)[1])
+        self.has_callables = any(index.formula is None for index in self.chosen().values())
 
     @property
     @abstractmethod
@@ -63,16 +61,15 @@ class Stream(ABC):
                 check_layout(piece, state[name], name)
         return {name: joined(state[name]) for name in self.names if state.get(name)}
 
-    def records(self, memberships: bool = True) -> list[Index]:
-        return catalog.select(self.indices, self.kinds, memberships)[0]
-
-    def index_names(self, memberships: bool = True) -> list[str]:
-        records, own = catalog.select(self.indices, self.kinds, memberships)
-        return [*(record.name for record in records), *own]
+    def chosen(self) -> dict[str, Index]:
+        """The indices, or the most that the defaults could come to."""
+        return select(self.indices, self.kinds, ("always", "memberships"))
 
     @property
     def settings(self) -> str:
-        return f"indices={self.index_names()}, noise={self.noise!r}"
+        # The caller's own options may print differently in each process.
+        names = [f"{key}: {x}" if x.kind and x.options else key for key, x in self.chosen().items()]
+        return f"indices={names}, noise={self.noise!r}"
 
     def _screen(self, state: State, piece: Tensor, side: int, thorough: bool) -> Tensor:
         """Flag a partition's bad values on the device; or raise at once, if `thorough`."""

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._backend.ops import all_to_host, ratio, total, widen
-from .._backend.placement import Array, ArrayLike, beside, to_host
-from .._inputs.options import Noise
-from .._subject import shared
+from .._backend.ops import all_to_host, ratio, total
+from .._backend.placement import Array, ArrayLike, to_device_of, to_host, widen
+from .._core.options import Noise
+from .._core.shared import shared
 from .arguments import score_table
 from .assignment import Cells, match_cells, match_dense
 from .table import Table
@@ -19,19 +19,19 @@ def _matched_objects(table: Table) -> Array:
         matchings = map(match_cells, map(Cells, *all_to_host(table.cells())))
     else:
         matchings = map(match_dense, to_host(table.counts))
-    return beside(np.array([matched.counts.sum() for matched in matchings]), table.counts)
+    return to_device_of(np.array([matched.counts.sum() for matched in matchings]), table.counts)
 
 
 def accuracy(table: Table) -> Array:
-    return ratio(widen(_matched_objects(table)), widen(table.n), if_empty=1.0)
+    return ratio(widen(_matched_objects(table)), widen(table.weight), if_empty=1.0)
 
 
 def hamming(table: Table) -> Array:
-    return ratio(widen(table.n - _matched_objects(table)), widen(table.n), if_empty=0.0)
+    return ratio(widen(table.weight - _matched_objects(table)), widen(table.weight), if_empty=0.0)
 
 
 def purity(table: Table) -> Array:
-    return ratio(total(table.col_maxima()), widen(table.n), if_empty=1.0)
+    return ratio(total(table.col_maxima()), widen(table.weight), if_empty=1.0)
 
 
 def clustering_accuracy(

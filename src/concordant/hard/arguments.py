@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 from .._backend.placement import Array, ArrayLike
-from .._inputs.options import NOISE, check_choice
-from .._inputs.pair import Pair, read_pair
-from .._inputs.partitions import Delivery
-from .._subject import score_all
+from .._core.options import NOISE, check_choice
+from .._core.pair import Pair
+from .._core.scoring import Delivery, score_all
+from .._inputs.pair import read_pair
 from .contingency import Contingency
 from .table import Table, table_of
 

@@ -7,13 +7,23 @@ from typing import NamedTuple
 import numpy as np
 
 from .._backend.blocks import require_room
-from .._backend.ops import as_int, join, lookup, number_marked, numbers, widen
-from .._backend.placement import Array, ArrayLike, beside, namespace, on_host, place, to_host
+from .._backend.ops import as_int, join, lookup, number_marked, numbers
+from .._backend.placement import (
+    Array,
+    ArrayLike,
+    namespace,
+    on_host,
+    place,
+    to_device_of,
+    to_host,
+    widen,
+)
 from .._backend.segments import segment_sum
+from .._core.labels import NOISE_LABEL, Labels
+from .._core.memberships import Partition
+from .._core.scoring import Delivery
 from .._inputs.arrays import as_array, as_numbers, kind_of, missing_error
 from .._inputs.encoding import encode_labels
-from .._inputs.labels import NOISE_LABEL, Labels
-from .._inputs.partitions import Delivery, Partition
 from .table import Table, empty_table, tabulate
 
 
@@ -132,8 +142,8 @@ class Contingency:
         for part, row_place, col_place in zip((self, other), row_places, col_places):
             rows, cols, counts = map(placement.bring, part._table.cells())
             rows, cols = (
-                lookup(beside(row_place, rows), rows),
-                lookup(beside(col_place, cols), cols),
+                lookup(to_device_of(row_place, rows), rows),
+                lookup(to_device_of(col_place, cols), cols),
             )
             soft = self._table.is_soft or other._table.is_soft
             parts.append((rows, cols, widen(counts) if soft else counts))

@@ -8,8 +8,8 @@ import numpy as np
 
 from .._backend.blocks import batches, blocks, map_blocks
 from .._backend.ops import all_to_host, arange, at_least, join
-from .._backend.placement import Array, beside, namespace, on_host
-from .._subject import shared
+from .._backend.placement import Array, namespace, on_host, to_device_of
+from .._core.shared import shared
 from .table import Table
 
 # A cell's count leaves its window with probability under exp(−40), which is below rounding.
@@ -22,8 +22,8 @@ _WIDTH_RATIO_ON_HOST, _WIDTH_RATIO_ON_DEVICE = 1.5, 8
 @shared
 def expected_entropies(table: Table) -> tuple[Array, Array]:
     """The means of H(true | pred) and H(pred | true) over all permutations of the objects."""
-    if table.origin is not None:
-        return expected_entropies(table.origin)
+    if table.unpermuted is not None:
+        return expected_entropies(table.unpermuted)
     if table.is_soft:
         raise ValueError(
             "The expected and adjusted mutual information need whole counts, but this table is "
@@ -48,7 +48,7 @@ def _means(row_totals: np.ndarray, col_totals: np.ndarray, like: Array) -> Array
         surplus = weights * (small / n * large) * np.log1p((large - small) / small)
         surpluses += surplus[c > r].sum(), surplus[r > c].sum()
         shared_parts += _shared_parts(small, large, weights, n, like) if len(r) else []
-    return sum(shared_parts, beside(surpluses, like))
+    return sum(shared_parts, to_device_of(surpluses, like))
 
 
 def _shared_parts(
@@ -58,7 +58,7 @@ def _shared_parts(
     order = np.argsort(width)
     # Each window starts at this 2 × 2 table. Its cells are subtracted as integers, and so exactly.
     tables = first, small - first, large - first, n - small - large + first
-    windows, width = beside(np.stack([*tables, weights])[:, order], like), width[order]
+    windows, width = to_device_of(np.stack([*tables, weights])[:, order], like), width[order]
 
     def weighted_sum(group: slice) -> Array:
         means = _mean_surprise(windows[:4, group], int(width[group.stop - 1]))

@@ -9,14 +9,14 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias
 
-from .._backend.ops import at_least, ratio, total, widen
-from .._backend.placement import Array, namespace
-from .._subject import shared
+from .._backend.ops import at_least, ratio, total
+from .._backend.placement import Array, namespace, widen
+from .._core.options import NonNegative
+from .._core.shared import shared
 from .expected_entropy import expected_entropies
 from .table import Table
 
 Average: TypeAlias = Literal["min", "geometric", "arithmetic", "max"]
-AVERAGES = ("min", "geometric", "arithmetic", "max")
 
 
 def _entropy(parts: Array, wholes: Array, table: Table) -> Array:
@@ -28,14 +28,14 @@ def _entropy(parts: Array, wholes: Array, table: Table) -> Array:
 @shared
 def _objects(table: Table) -> Array:
     """n, to divide by. The sums of an empty table are 0."""
-    return at_least(widen(table.n), 1e-25)
+    return at_least(widen(table.weight), 1e-25)
 
 
 @shared
 def entropies(table: Table) -> tuple[Array, Array]:
     """H(true) and H(pred)."""
-    if table.origin is not None:
-        return entropies(table.origin)
+    if table.unpermuted is not None:
+        return entropies(table.unpermuted)
     xp, sides = namespace(table.counts), (table.row_totals, table.col_totals)
     true, pred = (_entropy(x, xp.sum(x, axis=1, keepdims=True), table) for x in sides)
     return true, pred
@@ -80,15 +80,15 @@ def _identical(table: Table) -> Array:
     return widen(variation_of_information(table) == 0)
 
 
-def normalized_mutual_info(table: Table, average: str = "arithmetic") -> Array:
-    mean_entropy = _lesser(entropies(table)) + _average_excess(table, average)
+def normalized_mutual_info(table: Table, average_method: Average = "arithmetic") -> Array:
+    mean_entropy = _lesser(entropies(table)) + _average_excess(table, average_method)
     return ratio(mutual_info(table), mean_entropy, if_empty=_identical(table))
 
 
-def adjusted_mutual_info(table: Table, average: str = "arithmetic") -> Array:
+def adjusted_mutual_info(table: Table, average_method: Average = "arithmetic") -> Array:
     by_chance = _lesser(expected_entropies(table))
     above_chance = by_chance - _lesser(conditional_entropies(table))
-    room = by_chance + _average_excess(table, average)
+    room = by_chance + _average_excess(table, average_method)
     return ratio(above_chance, room, if_empty=_identical(table))
 
 
@@ -104,6 +104,6 @@ def _explained(left: Array, entropy: Array) -> Array:
     return at_least(1 - ratio(left, entropy, if_empty=0.0), 0.0)
 
 
-def v_measure(table: Table, beta: float = 1.0) -> Array:
+def v_measure(table: Table, beta: NonNegative = 1.0) -> Array:
     h, c = homogeneity(table), completeness(table)
     return ratio((1 + beta) * h * c, beta * h + c, if_empty=0.0)

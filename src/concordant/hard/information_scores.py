@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from .._backend.placement import Array, ArrayLike, namespace
-from .._inputs.options import Noise, check_choice, check_number
+from .._core.options import Noise, bound, check_number
 from . import information
 from .arguments import score_table
 from .contingency import Contingency
-from .information import AVERAGES, Average
+from .information import Average
 from .table import Table
 
 
@@ -72,8 +70,7 @@ def normalized_mutual_info_score(
     >>> print(f"{normalized_mutual_info_score([0, 0, 1, 2], [0, 0, 1, 1]):.4f}")
     0.8000
     """
-    check_choice("average_method", average_method, AVERAGES)
-    formula = partial(information.normalized_mutual_info, average=average_method)
+    formula = bound(information.normalized_mutual_info, average_method=average_method)
     return score_table(formula, labels_true, labels_pred, noise)
 
 
@@ -104,8 +101,7 @@ def adjusted_mutual_info_score(
     >>> print(f"{adjusted_mutual_info_score([0, 0, 1, 2], [0, 0, 1, 1]):.4f}")
     0.5714
     """
-    check_choice("average_method", average_method, AVERAGES)
-    formula = partial(information.adjusted_mutual_info, average=average_method)
+    formula = bound(information.adjusted_mutual_info, average_method=average_method)
     return score_table(formula, labels_true, labels_pred, noise)
 
 
@@ -228,7 +224,7 @@ def v_measure_score(
     >>> print(f"{v_measure_score([0, 0, 1, 1], [0, 0, 1, 2]):.4f}")
     0.8000
     """
-    formula = partial(information.v_measure, beta=check_number("beta", beta))
+    formula = bound(information.v_measure, beta=beta)
     return score_table(formula, labels_true, labels_pred, noise)
 
 

@@ -7,23 +7,24 @@ from typing import Any
 import numpy as np
 
 from .._backend.blocks import blocks, map_blocks
-from .._backend.ops import arange, cast, lookup, ratio, widen
+from .._backend.ops import arange, cast, lookup, ratio
 from .._backend.placement import (
     Array,
     ArrayLike,
     Placement,
-    beside,
     namespace,
     place,
+    to_device_of,
     to_host,
+    widen,
     working,
 )
+from .._core.labels import NOISE_LABEL, Labels
+from .._core.options import Noise, check_count
+from .._core.pair import Pair
+from .._core.scoring import Delivery, nan_where
 from .._inputs.arrays import as_array, as_numbers
-from .._inputs.labels import NOISE_LABEL, Labels
-from .._inputs.options import Noise, check_count
-from .._inputs.pair import Pair
-from .._inputs.partitions import Delivery, read_partitions
-from .._subject import nan_where
+from .._inputs.partitions import read_partitions
 from .arguments import read_table
 from .assignment import Cells, match_cells
 from .contingency import Axis, Contingency, labelled
@@ -64,8 +65,8 @@ class Matching:
     def _read_objects(self, pair: Pair) -> tuple[Array, Array, Array]:
         """Each object's class, whether it is right, and whether it counts."""
         true, pred = labels_of(pair)
-        actual = lookup(beside(_places(true, self._classes), true.codes), true.codes[0, :])
-        predicted = lookup(beside(self._classes_of(pred), pred.codes), pred.codes[0, :])
+        actual = lookup(to_device_of(_places(true, self._classes), true.codes), true.codes[0, :])
+        predicted = lookup(to_device_of(self._classes_of(pred), pred.codes), pred.codes[0, :])
         counted = actual >= 0 if pair.present is None else pair.present[0, :]
         return actual, actual == predicted, counted
 
@@ -107,7 +108,7 @@ class Matching:
         if classes.dtype.kind in "bi" and isinstance(unmatched, int | np.integer | None):
             if unmatched is None:
                 unmatched = classes.min() - 1 if NOISE_LABEL in classes else NOISE_LABEL
-            names = beside(np.append(classes, unmatched)[rows], clusters.codes)
+            names = to_device_of(np.append(classes, unmatched)[rows], clusters.codes)
             return delivery.give(lookup(names, clusters.codes))
         names = np.append(classes.astype(object), np.array([unmatched], object))[rows]
         return delivery.give(names[to_host(clusters.codes)])
@@ -158,10 +159,12 @@ class Matching:
             )
             _refuse_batch(delivery)
             places, placement = _places(true.hardened(), self._classes), delivery.placement
-            actual = lookup(beside(places, true.array), true.hardened().codes[0, :])
+            actual = lookup(to_device_of(places, true.array), true.hardened().codes[0, :])
             counted = actual == actual
         scores = placement.bring(as_numbers(given, "scores"))
-        column_class = beside(self._column_classes(tuple(scores.shape), actual.shape[0]), scores)
+        column_class = to_device_of(
+            self._column_classes(tuple(scores.shape), actual.shape[0]), scores
+        )
         xp = namespace(scores)
 
         def hits(objects: slice) -> Array:

@@ -6,10 +6,10 @@ from typing import Any
 
 from .._backend.blocks import require_room
 from .._backend.counting import narrowed
-from .._backend.ops import cast, widen
-from .._backend.placement import Array, ArrayLike, to_host
-from .._inputs.options import Noise, check_number
-from .._inputs.pair import Pair
+from .._backend.ops import cast
+from .._backend.placement import Array, ArrayLike, to_host, widen
+from .._core.options import Noise, check_number
+from .._core.pair import Pair
 from .._inputs.partitions import read_partitions
 from .arguments import read_table
 from .contingency import Contingency, labelled

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from array_api_compat import is_array_api_obj
 
-from .._backend.ops import as_batch, widen
-from .._backend.placement import Array, ArrayLike, namespace, place
+from .._backend.ops import as_batch
+from .._backend.placement import Array, ArrayLike, namespace, place, widen
+from .._core.options import Noise
+from .._core.scoring import Delivery
 from .._inputs.arrays import as_numbers
-from .._inputs.options import Noise
-from .._inputs.partitions import Delivery
 from . import pairs
 from .arguments import refuse_extras, score_table
 from .pairs import PairCounts, pairs_of

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from .._backend.counting import table_pairs
-from .._backend.ops import as_batch, at_least, ratio, widen
-from .._backend.placement import Array, namespace
-from .._subject import shared
-from .table import Table
+from .._backend.ops import as_batch, at_least, ratio
+from .._backend.placement import Array, namespace, widen
+from .._core.pair import Pair
+from .._core.shared import shared
+from .table import Table, table_of
 
 
 class PairCounts(NamedTuple):
@@ -33,9 +34,13 @@ class PairCounts(NamedTuple):
     neither: Array
 
 
-@shared
-def pairs_of(table: Table) -> PairCounts:
+def pairs_of(subject: Pair | Table) -> PairCounts:
     """Each count is (B,), or a scalar for a single table on the host."""
+    return _pairs_in(table_of(subject))
+
+
+@shared
+def _pairs_in(table: Table) -> PairCounts:
     return PairCounts(*table_pairs(table.flat_counts(), table.row_totals, table.col_totals))
 
 
@@ -45,6 +50,7 @@ def _over_floats(formula: Callable[..., Array]) -> Callable[[PairCounts], Array]
     def over_counts(pairs: PairCounts) -> Array:
         return as_batch(formula(*map(widen, pairs)))
 
+    over_counts.__name__ = over_counts.__qualname__ = formula.__name__  # So that it pickles.
     return over_counts
 
 
@@ -72,4 +78,4 @@ def fowlkes_mallows(a: Array, b: Array, c: Array, d: Array) -> Array:
 def morey_agresti(table: Table) -> Array:
     # Adjusting Σn² instead of Σn(n − 1) is the same as counting each object as its own partner.
     a, b, c, d = pairs_of(table)
-    return adjusted_rand(PairCounts(2 * a + table.n, 2 * b, 2 * c, 2 * d))
+    return adjusted_rand(PairCounts(2 * a + table.weight, 2 * b, 2 * c, 2 * d))

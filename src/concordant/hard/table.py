@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Any, TypeGuard
 
 from .._backend.counting import cell_numbers, count, count_pairs, narrowed
-from .._backend.job import Job
 from .._backend.ops import arange, as_int, full, lookup_rows, reshape, sum_along
 from .._backend.placement import Array, namespace, on_host
 from .._backend.segments import segment_max, segment_sum
-from .._inputs.labels import Labels
-from .._inputs.pair import Pair
-from .._subject import shared
+from .._core.job import Job
+from .._core.labels import Labels
+from .._core.pair import Pair
+from .._core.shared import shared
 
 _MOST_ROOMY_CELLS = 2**21
+_STORED = ("counts", "shape", "rows", "cols")
 
 
 @dataclass(eq=False)
@@ -23,19 +25,25 @@ class Table:
     """A batch of tables of `shape` (classes, clusters); some rows and columns may be empty.
 
     Dense, `counts` is (B, k, l). Sparse, it is (B, m), beside each cell's `rows` and `cols`, and
-    padded with zeros. `origin` is a table with the same totals, which keeps what depends on them.
+    padded with zeros. `unpermuted` is a table with the same totals, and keeps what depends
+    on them.
     """
 
     counts: Array
     shape: tuple[int, int]
     rows: Array = None
     cols: Array = None
-    origin: Table | None = None
+    unpermuted: Table | None = None
     memo: dict[Any, Any] = field(default_factory=dict)
+    job: Job = field(default_factory=partial(Job, progress=False))
+    needs: Collection[str] = ()
 
-    # A table can stand in for the pair of labelings that it counts.
-    is_hard = True
-    job = Job(progress=False)
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _STORED}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Format 1 also stored the statistics, whose names and meanings may since have changed.
+        vars(self).update(vars(Table(*(state[name] for name in _STORED))))
 
     @property
     def batch(self) -> int:
@@ -65,7 +73,8 @@ class Table:
 
     @property
     @shared
-    def n(self) -> Array:
+    def weight(self) -> Array:
+        """The number of objects (B,), or what their weights add up to."""
         return sum_along(self.row_totals, 1)
 
     def col_maxima(self) -> Array:
@@ -95,7 +104,7 @@ class Table:
         return [slice(0, self.batch)]
 
     def chunk(self, rows: slice) -> tuple[Table, Array]:
-        return self, self.n == 0
+        return self, self.weight == 0
 
 
 def _is_dense(shape: tuple[int, int], entries: int) -> bool:
@@ -143,22 +152,26 @@ def labels_of(pair: Pair) -> tuple[Labels, Labels]:
     return pair.a.hardened(), pair.b.hardened()
 
 
+def has_memberships(subject: Pair | Table) -> TypeGuard[Pair]:
+    """Otherwise the table says all that there is to say of the subject."""
+    return isinstance(subject, Pair) and not subject.is_hard
+
+
 def table_of(subject: Pair | Table) -> Table:
     return subject if isinstance(subject, Table) else _table_of_pair(subject)
 
 
 @shared
 def _table_of_pair(pair: Pair) -> Table:
-    (a, b), present = labels_of(pair), pair.present
+    (a, b), weights = labels_of(pair), pair.weights
     shape = a.size, b.size
-    if present is None and _is_dense(shape, a.n):
+    if weights is None and _is_dense(shape, a.n):
         table = Table(count_pairs(a.stored, b.stored, shape, (a.offset, b.offset)), shape)
     else:
         roomy = not on_host(a.array) and a.n <= _MOST_ROOMY_CELLS
-        weights = None if present is None else as_int(present)
         table = tabulate(a.codes, b.codes, shape, weights, roomy)
-    if pair.origin is not None:
-        table.origin = table_of(pair.origin)
+    if pair.unpermuted is not None:
+        table.unpermuted = table_of(pair.unpermuted)
     return table
 
 

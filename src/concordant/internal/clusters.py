@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .._backend.ops import lookup_rows, widen
-from .._backend.placement import Array, namespace
-from .._inputs.clustering import Clustering
-from .._subject import nan_where, shared
+from .._backend.ops import lookup_rows
+from .._backend.placement import Array, namespace, widen
+from .._core.clustering import Clustering
+from .._core.scoring import nan_where
+from .._core.shared import shared
 
 
 class Clusters(NamedTuple):

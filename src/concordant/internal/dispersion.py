@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from .._backend.ops import epsilon, lookup_rows, ratio, total
 from .._backend.placement import Array, ArrayLike, namespace
-from .._inputs.clustering import Clustering, read_clustering, score_clustering
-from .._inputs.options import Noise
-from .._subject import in_float64, score_all
+from .._core.clustering import Clustering
+from .._core.options import Noise
+from .._core.scoring import score_all
+from .._core.shared import in_float64
+from .._inputs.clustering import read_clustering, score_clustering
 from .clusters import where_defined
 from .moments import moments_of
 from .rivals import rivals_of_centres
@@ -48,7 +50,7 @@ def resolved(gaps: Array, spreads: Array) -> Array:
 @in_float64
 def davies_bouldin(clustering: Clustering) -> Array:
     moments = moments_of(clustering)
-    xp, used = namespace(moments.points), moments.clusters.sizes > 0
+    xp, used = namespace(clustering.array), moments.clusters.sizes > 0
     spreads = moments.cluster_means(xp.sqrt(moments.residuals))
     rivals = rivals_of_centres(moments.centroids(), used, clustering.job, spreads)
     both = spreads + lookup_rows(spreads, rivals)

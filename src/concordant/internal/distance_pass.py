@@ -18,14 +18,14 @@ import numpy as np
 
 from .._backend.blocks import batches, map_blocks, steps_of
 from .._backend.counting import order_by
-from .._backend.job import Job
-from .._backend.ops import batch_rows, full, join, lookup, put, wait, widen
-from .._backend.placement import Array, namespace, to_host
+from .._backend.ops import batch_rows, full, join, lookup, put, wait
+from .._backend.placement import Array, namespace, to_host, widen
 from .._backend.space import Space
 from .._backend.threads import split
 from .._backend.tile_statistics import GATHERED, MEANS, Block, Statistics, Tiler, tiler_for
 from .._backend.tiles import Tiles, tile_side
-from .._inputs.clustering import Clustering
+from .._core.clustering import Clustering
+from .._core.job import Job
 from .clusters import Clusters, clusters_of
 from .space import space_of
 

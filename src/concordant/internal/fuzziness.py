@@ -6,12 +6,13 @@ from collections.abc import Callable
 from functools import partial
 
 from .._backend.blocks import blocks, map_blocks
-from .._backend.ops import at_least, cast, full, row_sums, sum_of_squares, total
+from .._backend.ops import at_least, cast, full, row_sums, squared_norms, total
 from .._backend.placement import Array, ArrayLike, namespace, working
-from .._inputs.clustering import Clustering, score_clustering
-from .._inputs.labels import Labels
-from .._inputs.options import Noise
-from .._subject import nan_where
+from .._core.clustering import Clustering
+from .._core.labels import Labels
+from .._core.options import Noise
+from .._core.scoring import nan_where
+from .._inputs.clustering import score_clustering
 from .clusters import clusters_of
 
 
@@ -38,7 +39,7 @@ def entropies(weights: Array, totals: Array) -> Array:
 
 
 def _squared_shares(weights: Array, totals: Array) -> Array:
-    return sum_of_squares(weights) / totals**2
+    return squared_norms(weights) / totals**2
 
 
 def coefficient(clustering: Clustering, normalize: bool = False) -> Array:

@@ -6,42 +6,42 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .._backend.blocks import blocks
-from .._backend.deviations import deviation_sums, squared_residuals
-from .._backend.ops import arange, at_least, join, lookup_rows, sum_of_squares, total, widen
-from .._backend.placement import Array, namespace
+from .._backend.ops import arange, at_least, join, lookup_rows, squared_norms, total
+from .._backend.placement import Array, namespace, widen
 from .._backend.segments import segment_max, segment_sum
-from .._inputs.clustering import Clustering
-from .._subject import shared
+from .._core.clustering import Clustering
+from .._core.features import Features
+from .._core.shared import shared
 from .clusters import Clusters, clusters_of
 
 
 @dataclass(eq=False)
 class Moments:
-    """The first two moments of each cluster of `points` (B, n, d).
+    """The first two moments of each cluster of some data.
 
     A centroid is held as one of the cluster's own points, its anchor, plus an offset. No digits
     are lost to a shift of the data, and equal points have a spread of exactly 0.
     """
 
-    points: Array
+    data: Features
     clusters: Clusters
 
     @cached_property
     def anchors(self) -> Array:
         codes = self.clusters.codes
         members = segment_max(arange(codes.shape[1], codes)[None, :], codes, self.clusters.size)
-        return lookup_rows(self.points, members)
+        return self.data.points_at(members)
 
     @cached_property
     def offsets(self) -> Array:
-        sums = deviation_sums(self.points, self.clusters.codes, self.anchors)
+        sums = self.data.deviation_sums(self.clusters.codes, self.anchors)
         sums /= at_least(widen(self.clusters.sizes), 1.0)[..., None]
         return sums
 
     @cached_property
     def origin(self) -> Array:
         """A point (B, 1, d) among the data."""
-        return widen(self.points[:, :1, :])
+        return self.data.block(slice(0, 1))
 
     def centroids(self, part: slice = slice(None)) -> Array:
         """(B, k, d), relative to `origin`. They are not kept, since k may be close to n."""
@@ -60,11 +60,11 @@ class Moments:
 
     @cached_property
     def between(self) -> Array:
-        xp, sizes = namespace(self.points), widen(self.clusters.sizes)
+        xp, sizes = namespace(self.data.array), widen(self.clusters.sizes)
         batch, size, d = self.anchors.shape
-        shares, parts = sizes[..., None] / self.points.shape[1], blocks(size, batch * d, sizes)
+        shares, parts = sizes[..., None] / self.data.n, blocks(size, batch * d, sizes)
         mean: Array = sum(xp.sum(shares[:, p, :] * self.centroids(p), axis=1) for p in parts)
-        squares = [sum_of_squares(self.centroids(p) - mean[:, None, :]) for p in parts]
+        squares = [squared_norms(self.centroids(p) - mean[:, None, :]) for p in parts]
         return total(sizes * join(squares, axis=1))
 
     @property
@@ -79,7 +79,7 @@ class Moments:
 
     def squares_to(self, codes: Array) -> Array:
         """Each point's squared distance (B, n) to the centroid that `codes` names for it."""
-        return squared_residuals(self.points, codes, self.anchors, self.offsets)
+        return self.data.squared_residuals(codes, self.anchors, self.offsets)
 
     def squared_gaps(self, others: Array) -> Array:
         """Each centroid's squared distance (B, k) to the one that `others` names for it."""
@@ -89,7 +89,7 @@ class Moments:
             anchors, offsets = (
                 lookup_rows(x, others[:, part]) for x in (self.anchors, self.offsets)
             )
-            return sum_of_squares(
+            return squared_norms(
                 (widen(self.anchors[:, part, :]) - anchors) + (self.offsets[:, part, :] - offsets)
             )
 
@@ -98,4 +98,4 @@ class Moments:
 
 @shared
 def moments_of(clustering: Clustering) -> Moments:
-    return Moments(clustering.coordinates.values, clusters_of(clustering))
+    return Moments(clustering.coordinates, clusters_of(clustering))

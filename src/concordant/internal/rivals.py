@@ -6,21 +6,25 @@ It only chooses. Its callers then measure the one distance that matters, in full
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 from .._backend.blocks import steps_of
-from .._backend.job import Job
 from .._backend.ops import arange, at_least, epsilon, join, ratio, wait
 from .._backend.placement import Array, namespace
 from .._backend.threads import split
 from .._backend.tiles import tile_side, tiles_for
+from .._core.job import Job
 from .moments import Moments
 
 
 def rivals_of_points(moments: Moments, variances: Array, job: Job) -> Array:
     """For each point, the other cluster (B, n) at the least mean squared distance."""
     codes, used = moments.clusters.codes, moments.clusters.sizes > 0
-    centres = moments.centroids()
-    return _search(moments.points, moments.origin, codes, centres, used, variances, None, job)
+
+    def points(objects: slice) -> Array:
+        return moments.data.block(objects) - moments.origin
+
+    return _search(points, codes, moments.centroids(), used, variances, None, job)
 
 
 def rivals_of_centres(centres: Array, used: Array, job: Job, spreads: Array = None) -> Array:
@@ -31,12 +35,11 @@ def rivals_of_centres(centres: Array, used: Array, job: Job, spreads: Array = No
         relative = ratio(spreads, xp.max(spreads, axis=1, keepdims=True), if_empty=0.0)
         reach = at_least(relative, epsilon(spreads))
     own, penalties = arange(centres.shape[1], centres)[None, :], xp.zeros_like(centres[..., 0])
-    return _search(centres, 0.0, own, centres, used, penalties, reach, job)
+    return _search(lambda rows: centres[:, rows, :], own, centres, used, penalties, reach, job)
 
 
 def _search(
-    points: Array,
-    origin: Array,
+    points: Callable[[slice], Array],
     own: Array,
     centres: Array,
     used: Array,
@@ -44,7 +47,7 @@ def _search(
     reach: Array,
     job: Job,
 ) -> Array:
-    """`cheapest_columns` of all squared distances from `points` − `origin` to the `centres`."""
+    """`cheapest_columns` of all squared distances from the `points` to the `centres`."""
     xp, (batch, size, d), m = namespace(centres), centres.shape, own.shape[1]
     tiles = tiles_for(centres, d, "sqeuclidean", batch * m * size)
     side = max(1, tile_side(centres) // 2)
@@ -52,7 +55,7 @@ def _search(
     row_parts = split(m, math.ceil(m * batch * min(max(size, d), side) / side**2))
 
     def search(rows: slice) -> Array:
-        block, least, rivals = points[:, rows, :] - origin, None, None
+        block, least, rivals = points(rows), None, None
         for cols in col_parts:
             costs, found = tiles.cheapest_columns(
                 tiles.distances(block, centres[:, cols, :]),

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from .._backend.ops import at_least, epsilon, ratio, total, widen
-from .._backend.placement import Array, ArrayLike, namespace
+from .._backend.ops import at_least, epsilon, ratio, total
+from .._backend.placement import Array, ArrayLike, namespace, widen
 from .._backend.tile_statistics import EXTREMES, SPREAD
-from .._inputs.clustering import Clustering, Metric, score_clustering
-from .._inputs.options import Noise
-from .._subject import nan_where
+from .._core.clustering import Clustering
+from .._core.options import Metric, Noise
+from .._core.scoring import nan_where
+from .._inputs.clustering import score_clustering
 from .clusters import clusters_of, where_defined
 from .distance_pass import distance_statistics
 
@@ -32,7 +33,7 @@ def correlation(clustering: Clustering) -> Array:
     variance = at_least(found["squares"] / pairs - mean**2, 0.0)
     covariance = found["inside"] / pairs - together * mean
     score = xp.clip(ratio(covariance, xp.sqrt(variance * together * apart), 0.0), -1.0, 1.0)
-    is_constant = xp.sqrt(variance) <= _ROUNDINGS * epsilon(clustering.data.values) * (1 + mean)
+    is_constant = xp.sqrt(variance) <= _ROUNDINGS * epsilon(clustering.data.array) * (1 + mean)
     name = "The incidence correlation"
     score = nan_where(
         is_constant & (n > 2), score, f"{name} needs distances that are not all equal"

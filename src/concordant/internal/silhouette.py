@@ -2,44 +2,39 @@
 
 from __future__ import annotations
 
-from functools import cache, partial
+from functools import cache
 from numbers import Integral
 
 import numpy as np
 
 from .._backend.blocks import blocks, map_blocks
-from .._backend.ops import (
-    arange,
-    at_least,
-    join,
-    lookup,
-    lookup_rows,
-    number_marked,
-    ratio,
-    total,
-    widen,
-)
-from .._backend.placement import Array, ArrayLike, beside, namespace
+from .._backend.ops import arange, at_least, join, lookup, lookup_rows, number_marked, ratio, total
+from .._backend.placement import Array, ArrayLike, namespace, to_device_of, widen
 from .._backend.random import Seed, host_generator
 from .._backend.tile_statistics import MEANS
-from .._inputs.clustering import Clustering, Metric, score_clustering
-from .._inputs.labels import Labels
-from .._inputs.options import Noise, check_count, check_number
-from .._subject import in_float64, nan_where, shared
+from .._core.clustering import Clustering
+from .._core.labels import Labels
+from .._core.options import Metric, Noise, NonNegative, bound, check_count
+from .._core.scoring import nan_where
+from .._core.shared import in_float64, shared
+from .._inputs.clustering import score_clustering
 from .clusters import clusters_of, where_defined
 from .distance_pass import distance_statistics
 from .moments import Moments, moments_of
 from .rivals import rivals_of_points
-from .space import space_of
+from .space import directions_of
 
 
 @in_float64
 def _distances_from_moments(clustering: Clustering) -> Array:
     """The mean squared distance to a cluster is that to its centroid, plus its variance."""
-    space, clusters = space_of(clustering), clusters_of(clustering)
-    is_cosine = clustering.metric == "cosine"
-    moments = Moments(space.points, clusters) if is_cosine else moments_of(clustering)
-    sizes, extra = clusters.own_sizes, 0.0 if space.extra is None else widen(space.extra)
+    clusters = clusters_of(clustering)
+    if clustering.metric == "cosine":
+        directions, extra = directions_of(clustering)
+        moments = Moments(directions, clusters)
+    else:
+        moments, extra = moments_of(clustering), None
+    sizes, extra = clusters.own_sizes, 0.0 if extra is None else widen(extra)
     variances = moments.cluster_means(moments.residuals + extra)
     rivals = rivals_of_points(moments, variances, clustering.job)
     own = sizes * (moments.residuals + lookup_rows(variances, clusters.codes)) + (sizes - 2) * extra
@@ -67,7 +62,7 @@ def silhouette(clustering: Clustering) -> Array:
     return total(silhouettes(clustering)) / clustering.n
 
 
-def fuzzy_silhouette(clustering: Clustering, alpha: float = 1.0) -> Array:
+def fuzzy_silhouette(clustering: Clustering, alpha: NonNegative = 1.0) -> Array:
     u = clustering.partition
     if isinstance(u, Labels):
         return silhouette(clustering)
@@ -157,7 +152,7 @@ def silhouette_score(
         sample = cache(lambda n: sampler.permutation(n)[:size])  # One for the whole batch.
 
         def formula(clustering: Clustering) -> Array:
-            objects = beside(sample(clustering.n), clustering.partition.array)
+            objects = to_device_of(sample(clustering.n), clustering.partition.array)
             return silhouette(clustering.subset(objects))
 
     return score_clustering(
@@ -250,5 +245,5 @@ def fuzzy_silhouette_score(
     >>> round(float(fuzzy_silhouette_score([1, 2, 4, 5], U)), 4)
     0.6914
     """
-    formula = partial(fuzzy_silhouette, alpha=check_number("alpha", alpha))
+    formula = bound(fuzzy_silhouette, alpha=alpha)
     return score_clustering(formula, X, U, noise, progress, name="U", metric=metric)

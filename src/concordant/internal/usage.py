@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._backend.ops import as_int, full, lookup, ratio, total, widen
-from .._backend.placement import Array, ArrayLike, beside, namespace
-from .._inputs.labels import Labels
-from .._inputs.options import Noise, check_count
-from .._inputs.partitions import Partition, read_partitions
+from .._backend.ops import as_int, full, lookup, ratio, total
+from .._backend.placement import Array, ArrayLike, namespace, to_device_of, widen
+from .._core.labels import Labels
+from .._core.memberships import Partition
+from .._core.options import Noise, check_count
+from .._core.scoring import blank_empty
+from .._inputs.partitions import read_partitions
 from .._results import Result
-from .._subject import blank_empty
 from .fuzziness import entropies
 
 
@@ -114,5 +115,5 @@ def _numbered(labels: Labels, n_clusters: int) -> Labels:
     values = labels.label_values()
     if values.dtype.kind not in "iu" or values.min() < 0 or values.max() >= n_clusters:
         return labels
-    codes = lookup(beside(values.astype(np.int64), labels.codes), labels.codes)
+    codes = lookup(to_device_of(values.astype(np.int64), labels.codes), labels.codes)
     return labels.recoded(codes, size=n_clusters, values=range(n_clusters))

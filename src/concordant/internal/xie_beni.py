@@ -4,29 +4,25 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from typing import Annotated, TypeAlias
 
 from .._backend.blocks import blocks, map_blocks
 from .._backend.distances import cancellation_limit
-from .._backend.job import Job
-from .._backend.ops import (
-    join,
-    lookup_rows,
-    matmul,
-    ratio,
-    sum_of_squares,
-    total,
-    widen,
-)
-from .._backend.placement import Array, ArrayLike, namespace, place
+from .._backend.ops import lookup_rows, matmul, ratio, squared_norms, total
+from .._backend.placement import Array, ArrayLike, namespace, place, widen
 from .._backend.threads import split, thread_count
 from .._backend.tiles import tiles_for
+from .._core.clustering import Clustering
+from .._core.features import Features
+from .._core.job import Job
+from .._core.labels import Labels
+from .._core.memberships import Memberships
+from .._core.options import Noise, bound, check_number
+from .._core.scoring import nan_where, score_all
+from .._core.shared import in_float64
 from .._inputs.arrays import as_array
-from .._inputs.clustering import Clustering, read_clustering, score_clustering
-from .._inputs.features import Features, read_features
-from .._inputs.labels import Labels
-from .._inputs.memberships import Memberships
-from .._inputs.options import Noise, check_number
-from .._subject import blank_empty, in_float64, nan_where
+from .._inputs.clustering import read_clustering
+from .._inputs.features import read_features
 from .clusters import where_defined
 from .dispersion import resolved
 from .moments import moments_of
@@ -34,17 +30,19 @@ from .rivals import rivals_of_centres
 
 _NAME = "Xie–Beni"
 
+Fuzzifier: TypeAlias = Annotated[float, partial(check_number, least=1.0)]
+
 
 @in_float64
-def xie_beni(clustering: Clustering, centres: Features | None = None, m: float = 2.0) -> Array:
-    u, points = clustering.partition, clustering.coordinates.values
-    xp, origin = namespace(points), widen(points[:, :1, :])
-    given = None if centres is None else _in_coordinates_of(centres, clustering.data) - origin
+def xie_beni(clustering: Clustering, m: Fuzzifier = 2.0) -> Array:
+    u, data, centres = clustering.partition, clustering.coordinates, clustering.centres
+    xp, origin = namespace(data.array), data.block(slice(0, 1))
+    given = None if centres is None else _in_coordinates_of(centres, data) - origin
     if isinstance(u, Memberships):
-        means, masses, compactness = _fuzzy_moments(points, origin, u, m, given)
+        means, masses, compactness = _fuzzy_moments(data, origin, u, m, given)
     elif given is not None:
         means, masses = given, widen(u.sizes())
-        compactness = _squares_to_own(points, origin, u, given)
+        compactness = _squares_to_own(data, origin, u, given)
     else:
         return _of_centroids(clustering)
     used = masses > 0 if given is None else xp.isfinite(given[..., 0])
@@ -58,7 +56,7 @@ def xie_beni(clustering: Clustering, centres: Features | None = None, m: float =
 
 def _of_centroids(clustering: Clustering) -> Array:
     moments = moments_of(clustering)
-    xp, variance = namespace(moments.points), moments.within / clustering.n
+    xp, variance = namespace(clustering.array), moments.within / clustering.n
     used = moments.clusters.sizes > 0
     gap = _least_gap(moments.centroids(), used, moments.squared_gaps, clustering.job)
     score = ratio(variance, resolved(gap, xp.sqrt(variance)) ** 2, if_empty=xp.inf)
@@ -73,38 +71,38 @@ def _least_gap(
 
 
 def _squared_gaps(centres: Array, others: Array) -> Array:
-    return sum_of_squares(centres - lookup_rows(centres, others))
+    return squared_norms(centres - lookup_rows(centres, others))
 
 
-def _squares_to_own(points: Array, origin: Array, labels: Labels, centres: Array) -> Array:
+def _squares_to_own(data: Features, origin: Array, labels: Labels, centres: Array) -> Array:
     def add(objects: slice) -> Array:
         own = lookup_rows(centres, labels.codes[:, objects])
-        return total(sum_of_squares(points[:, objects, :] - origin - own))
+        return total(squared_norms(data.block(objects) - origin - own))
 
     width = max(centres.shape[0], labels.batch) * centres.shape[2]
-    return sum(map_blocks(add, blocks(labels.n, width, points), points))
+    return sum(map_blocks(add, blocks(labels.n, width, origin), origin))
 
 
 def _fuzzy_moments(
-    points: Array, origin: Array, u: Memberships, m: float, centres: Array
+    data: Features, origin: Array, u: Memberships, m: float, centres: Array
 ) -> tuple[Array, Array, Array]:
     """The centres (B, k, d) relative to `origin`, their weights (B, k), and Σ u^m ‖x − centre‖²."""
-    xp, batch, d = namespace(points), max(points.shape[0], u.batch), points.shape[2]
-    parts = blocks(u.n, batch * max(u.size, d), points)
+    xp, batch, d = namespace(origin), max(data.batch, u.batch), data.d
+    parts = blocks(u.n, batch * max(u.size, d), origin)
 
     def add_up(work: Callable[[Array, Array], tuple[Array, ...]]) -> list[Array]:
         def run(share: slice) -> list[Array]:
             sums: list[Array] = []
             for objects in parts[share]:
-                terms = work(widen(points[:, objects, :]) - origin, (u.block(objects) ** m).mT)
+                terms = work(data.block(objects) - origin, (u.block(objects) ** m).mT)
                 sums = [a + b for a, b in zip(sums, terms)] if sums else list(terms)
             return sums
 
-        shares = map_blocks(run, split(len(parts), thread_count()), points)
+        shares = map_blocks(run, split(len(parts), thread_count()), origin)
         return [sum(terms) for terms in zip(*shares)]
 
     def moments(x: Array, weights: Array) -> tuple[Array, ...]:
-        norms = sum_of_squares(x)
+        norms = squared_norms(x)
         scalars = xp.stack([xp.ones_like(norms), norms], axis=2)
         return matmul(weights, x), matmul(weights, scalars)
 
@@ -112,9 +110,7 @@ def _fuzzy_moments(
     masses, squares = scalars[..., 0], total(scalars[..., 1])
     means = ratio(sums, masses[..., None], if_empty=0.0)
     centres = means if centres is None else centres
-    compactness = squares + total(
-        masses * (sum_of_squares(means - centres) - sum_of_squares(means))
-    )
+    compactness = squares + total(masses * (squared_norms(means - centres) - squared_norms(means)))
     if bool(xp.any(compactness < cancellation_limit(squares))):
         tiles = tiles_for(centres, d, "sqeuclidean", batch * u.n * u.size)
         (compactness,) = add_up(lambda x, weights: (total(weights * tiles.distances(centres, x)),))
@@ -122,18 +118,18 @@ def _fuzzy_moments(
 
 
 def _in_coordinates_of(centres: Features, data: Features) -> Array:
-    centres = centres.moved(place(data.values))
+    centres = centres.moved(place(data.array))
     scale = centres.unit / data.unit
     origins = [0.0 if f.origin is None else f.origin for f in (centres, data)]
-    return widen(centres.values) * scale + (origins[0] * scale - origins[1])
+    return centres.block(slice(None)) * scale + (origins[0] * scale - origins[1])
 
 
-def _check_centres(centres: Array, clustering: Clustering) -> None:
-    expected = clustering.partition.size, clustering.data.d
-    if tuple(centres.shape[1:]) != expected or centres.shape[0] not in (1, clustering.batch):
-        shape = tuple(centres.shape[1:] if centres.shape[0] == 1 else centres.shape)
+def _check_centres(centres: Features, clustering: Clustering) -> None:
+    expected, shape = (clustering.partition.size, clustering.data.d), (centres.n, centres.d)
+    if shape != expected or centres.batch not in (1, clustering.batch):
         raise ValueError(
-            f"centers has shape {shape}, but it needs one row for each cluster of U and one "
+            f"centers has shape {(centres.batch, *shape) if centres.batched else shape}, but "
+            " it needs one row for each cluster of U and one "
             f"column for each feature of X: {expected}, or one such matrix for each batch row."
         )
 
@@ -183,19 +179,12 @@ def xie_beni_score(
     >>> round(float(xie_beni_score([1, 2, 4, 5], U)), 4)
     0.0426
     """
-    m = check_number("m", m, least=1.0)
-    if centers is None:
-        return score_clustering(partial(xie_beni, m=m), X, U, noise, progress, name="U")
-    given = as_array(centers, "centers")
-    clustering, delivery = read_clustering(X, U, noise, name="U", job=Job(progress), others=[given])
-    centres = read_features(given, "centers")
-    if not (u := clustering.partition).from_memberships:
-        # From here on, a code is a row of the centres.
-        clustering.partition = u.hardened().compacted()
-    _check_centres(centres.values, clustering)
-    scores = []
-    for rows in clustering.chunks():
-        chunk, empty = clustering.chunk(rows)
-        score = xie_beni(chunk, centres.rows(rows), m)
-        scores.append(score if empty is None else blank_empty(empty, score))
-    return delivery.give(join(scores))
+    formula, given = bound(xie_beni, m=m), [] if centers is None else [as_array(centers, "centers")]
+    clustering, delivery = read_clustering(X, U, noise, name="U", job=Job(progress), others=given)
+    if given:
+        if not (u := clustering.partition).from_memberships:
+            # From here on, a code is a row of the centres.
+            clustering.partition = u.hardened().compacted()
+        clustering.centres = read_features(given[0], "centers")
+        _check_centres(clustering.centres, clustering)
+    return delivery.give(score_all(clustering, [formula])[0])

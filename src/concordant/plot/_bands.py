@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .._backend.placement import to_host
-from .._inputs.labels import Labels
-from .._inputs.partitions import Delivery
+from .._core.labels import Labels
+from .._core.scoring import Delivery
 
 
 class Bands(NamedTuple):

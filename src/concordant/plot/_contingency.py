@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize, PowerNorm
 
 from .._backend.placement import ArrayLike, to_host
-from .._inputs.options import Noise, check_choice, check_count
+from .._core.options import Noise, check_choice, check_count
 from ..hard.matching import match_labels
 from ..hard.matrices import contingency as tabulate, contingency_matrix
 from ._bands import refuse_batch

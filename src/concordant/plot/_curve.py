@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .._backend.placement import Array, to_host
-from .._clustering.params import along_axis, are_numbers
-from .._inputs.options import check_choice
+from .._core.options import check_choice
+from .._inputs.params import along_axis, are_numbers
 from ..significance.gap import GapResult
 from ..significance.sweep import SweepResult
 from ..stability.result import InstabilityResult

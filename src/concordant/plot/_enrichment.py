@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 
 from .._backend.placement import to_host
-from .._inputs.options import check_count, check_number
+from .._core.options import check_count, check_number
 from ..significance.enrichment import EnrichmentResult
 from ._canvas import axes_for, inches_for, label_axes, name_ticks, part_of, short
 from ._heatmap import draw_heatmap, ink_on

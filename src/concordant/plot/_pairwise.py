@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 
-from .._backend.placement import ArrayLike, beside, to_host
-from .._inputs.clustering import Metric, read_clustering
-from .._inputs.options import Noise, check_count
+from .._backend.placement import ArrayLike, to_device_of, to_host
+from .._core.options import Metric, Noise, check_count
+from .._inputs.clustering import read_clustering
 from .._inputs.partitions import read_partitions
 from ..internal.space import space_of
 from ..stability.result import InstabilityResult
@@ -56,7 +56,7 @@ def similarity_matrix(
     clustering, delivery = read_clustering(X, labels, noise, name="labels", metric=metric)
     refuse_batch(delivery)
     bands = bands_of(clustering.partition.hardened(), max_objects)
-    sample = clustering.subset(beside(bands.objects, clustering.partition.array))
+    sample = clustering.subset(to_device_of(bands.objects, clustering.partition.array))
     distances = to_host(space_of(sample).matrix())[0]
     # In many dimensions no distance is near 0, so the scale starts at the least one.
     least = distances.min(where=~np.eye(sample.n, dtype=bool), initial=distances.max())

@@ -6,8 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .._backend.placement import ArrayLike, to_host
-from .._inputs.clustering import Metric
-from .._inputs.options import Noise
+from .._core.options import Metric, Noise
 from .._inputs.partitions import read_partitions
 from ..internal.silhouette import silhouette_samples
 from ._bands import bands_of, refuse_batch

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._backend.blocks import batches, blocks, map_blocks, require_room
-from .._backend.job import Job
-from .._backend.ops import arange, as_int, join, lookup, ratio, widen
-from .._backend.placement import Array, ArrayLike, namespace, to_host
+from .._backend.ops import arange, as_int, join, lookup, ratio
+from .._backend.placement import Array, ArrayLike, namespace, to_host, widen
 from .._backend.segments import scan, segment_sum
-from .._inputs.options import Noise
+from .._core.job import Job
+from .._core.options import Noise
+from .._core.scoring import blank_empty
 from .._inputs.terms import read_annotated
 from .._results import Result
-from .._subject import blank_empty
 from .hypergeometric import log_upper_tail
 from .term_counts import count_terms
 

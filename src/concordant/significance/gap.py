@@ -8,19 +8,19 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 from typing import Any
 
-from .._backend.job import Job
 from .._backend.ops import join
 from .._backend.placement import Array, ArrayLike, namespace, to_host
 from .._backend.random import Random, Seed
 from .._clustering.clusterer import Clusterer, ClusterLike
-from .._clustering.data import read_data
-from .._clustering.params import along_axis, read_params
-from .._clustering.scoring import Scorer
-from .._inputs.features import Features
-from .._inputs.options import Noise, check_count
+from .._core.clustering import Clustering
+from .._core.features import Features
+from .._core.job import Job
+from .._core.options import NOISE, Noise, check_choice, check_count
+from .._core.scoring import nan_where, score_all
+from .._inputs.data import read_data
+from .._inputs.params import along_axis, read_params
 from .._results import Result
-from .._subject import nan_where
-from ..catalog import INDICES
+from ..internal.dispersion import within
 from .nulls import Bounds, Null, null_sampler
 
 
@@ -105,22 +105,23 @@ def gap_statistic(
     ks = [check_count("Each of ks", k) for k in read_params(ks, "ks")]
     n_resamples = check_count("n_resamples", n_resamples, least=2)
     data, placement = read_data(X)
-    xp, job, random = namespace(data.values), Job(progress), Random(rng, data.values)
-    scorer = Scorer([INDICES["within_ss"]], {}, placement, job, noise)
-    clusterer = Clusterer(cluster, param_name, placement, random, job, sets=n_resamples)
+    xp, job, random = namespace(data.array), Job(progress), Random(rng, data.array)
+    check_choice("noise", noise, NOISE)
+    clusterer = Clusterer(cluster, param_name, placement, random, job, (), n_resamples)
     clusterer.check(ks, data.n)
     draw = null_sampler(null, bounds, data, placement, random)
 
-    def within(features: Features, k: int, source: str) -> Array:
+    def squares(features: Features, k: int, source: str) -> Array:
+        partition = clusterer(features, k, source).with_noise(noise)
         # The data's unit cancels from the gap, and could overflow if it were put back.
-        return scorer(Features(features.values), clusterer(features, k, source))["within_ss"]
+        return score_all(Clustering(features.unitless(), partition, job), [within])[0]
 
-    observed = join([within(data, k, "X") for k in job.track(ks, "Data")])
+    observed = join([squares(data, k, "X") for k in job.track(ks, "Data")])
     drawn: dict[int, list[Array]] = {k: [] for k in ks}
     for sets, k in job.track(list(product(clusterer.batches(data), ks)), "Null sets"):
         if k == ks[0]:
             features = draw(sets)
-        drawn[k].append(within(features, k, f"null set {sets.start}"))
+        drawn[k].append(squares(features, k, f"null set {sets.start}"))
     values, stderr = _gap(observed, xp.stack([join(drawn[k]) for k in ks]))
     gaps, slack, order = to_host(values), to_host(stderr), along_axis(ks)
     enough = (i for i, following in pairwise(order) if not gaps[i] < (gaps - slack)[following])
@@ -131,7 +132,7 @@ def gap_statistic(
 def _gap(observed: Array, null: Array) -> tuple[Array, Array]:
     """The gap and its error from the data's W (K,) and the null sets' (K, B)."""
     xp = namespace(null)
-    logs, own = (xp.log(xp.where(within == 0, 1.0, within)) for within in (null, observed))
+    logs, own = (xp.log(xp.where(x == 0, 1.0, x)) for x in (null, observed))
     values = xp.where(observed == 0, xp.inf, xp.mean(logs, axis=1) - own)
     stderr = xp.std(logs, axis=1) * math.sqrt(1 + 1 / null.shape[1])
     exact = xp.any(null == 0, axis=1)

@@ -11,17 +11,8 @@ import math
 import numpy as np
 
 from .._backend.blocks import blocks
-from .._backend.ops import (
-    arange,
-    at_least,
-    epsilon,
-    full,
-    join,
-    lookup,
-    number_marked,
-    widen,
-)
-from .._backend.placement import Array, beside, namespace
+from .._backend.ops import arange, at_least, epsilon, full, join, lookup, number_marked
+from .._backend.placement import Array, namespace, to_device_of, widen
 
 # Stirling's series is exact to rounding from here on.
 _TABULATED = 32
@@ -121,5 +112,5 @@ def _stirling_remainder(x: Array) -> Array:
         1 / 12 - (1 / 360 - (1 / 1260 - inverse_square / 1680) * inverse_square) * inverse_square
     )
     small = x < _TABULATED
-    tabulated = lookup(beside(_SMALL_REMAINDERS, x), xp.where(small, x, 0))
+    tabulated = lookup(to_device_of(_SMALL_REMAINDERS, x), xp.where(small, x, 0))
     return xp.where(small, tabulated, 0.5 * xp.log(2 * math.pi * large) + series / large)

@@ -5,19 +5,18 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from .._backend.job import Job
 from .._backend.ops import join
 from .._backend.placement import Array, ArrayLike, namespace
 from .._backend.random import Random, Seed
 from .._clustering.clusterer import Clusterer, ClusterLike
-from .._clustering.data import read_data
-from .._clustering.params import plain
-from .._clustering.scoring import Scorer
-from .._inputs.clustering import Metric
-from .._inputs.features import Features
-from .._inputs.options import Noise, check_count
+from .._core.clustering import Clustering
+from .._core.features import Features
+from .._core.job import Job
+from .._core.options import NOISE, Metric, Noise, check_choice, check_count, read_feature_metric
+from .._core.resolve import EVALUATIONS, IndexLike, resolve
+from .._inputs.data import read_data
+from .._inputs.params import plain
 from .._results import Result
-from ..catalog import EVALUATIONS, IndexLike, select
 from .nulls import Bounds, Null, null_sampler
 from .pvalues import Alternative, choose_alternative, pvalue, rounding
 
@@ -77,7 +76,7 @@ def monte_carlo_test(
     X : array of shape (n, d) or (n,)
     k : int or object
         The number of clusters, or whichever parameter `cluster` takes.
-    index : str or callable
+    index : str, callable or Index
         An index of `evaluate`, or a function ``(X, partition) -> number``.
     cluster : None, callable or estimator
         `kmeans` by default; a function ``(X, k) -> labels or memberships``; or a scikit-learn
@@ -91,7 +90,8 @@ def monte_carlo_test(
         stretched to the data's exact minimum and maximum.
     n_resamples : int
     alternative : {"greater", "less", "two-sided"}, optional
-        By default the direction in which the index is better. A callable index must state it.
+        By default the direction in which the index is better. A function of your own needs
+        this, or a direction from `concordant.index`.
     rng : None, int or generator
     param_name : str, optional
         The estimator's parameter that `k` sets: by default ``n_clusters``, or ``n_components``.
@@ -114,34 +114,34 @@ def monte_carlo_test(
     0.01
     """
     n_resamples, k = check_count("n_resamples", n_resamples), plain(k)
-    if not (callable(index) or isinstance(index, str)):
-        raise TypeError(f"index must be one name or one callable, not {index!r}.")
-    records, own = select([index], EVALUATIONS, memberships=False)
-    tail = choose_alternative(alternative, records[0] if records else None)
-    name = records[0].name if records else next(iter(own))
+    chosen, metric = resolve(index, EVALUATIONS), read_feature_metric(metric)
+    tail = choose_alternative(alternative, chosen)
+    check_choice("noise", noise, NOISE)
     data, placement = read_data(X)
-    job, random = Job(progress), Random(rng, data.values)
-    scorer = Scorer(records, own, placement, job, noise, metric)
-    clusterer = Clusterer(cluster, param_name, placement, random, job, scorer.soft, n_resamples)
+    job, random = Job(progress), Random(rng, data.array)
+    clusterer = Clusterer(cluster, param_name, placement, random, job, [chosen], n_resamples)
     clusterer.check([k], data.n)
     draw = null_sampler(null, bounds, data, placement, random)
 
     # In the user's units, all the sums of squares could overflow or underflow into a tie.
-    is_squares = bool(records) and name in ("within_ss", "between_ss")
+    is_squares = chosen.units == "squared"
 
     def score(features: Features, source: str) -> Array:
-        partition = clusterer(features, k, source)
-        return scorer(Features(features.values) if is_squares else features, partition)[name]
+        partition = clusterer(features, k, source).with_noise(noise)
+        scored = features.unitless() if is_squares else features
+        return clusterer.caller.score(
+            Clustering(scored, partition, job, metric=metric), {"": chosen}
+        )[""]
 
     statistic = score(data, "X")
     batches = job.track(clusterer.batches(data), "Null sets")
     scores = join([score(draw(sets), f"null set {sets.start}") for sets in batches])
-    tie = rounding(data.values) * namespace(scores).abs(statistic)
+    tie = rounding(data.array) * namespace(scores).abs(statistic)
     probability = pvalue(statistic, scores[None, :], tail, tie)
     if is_squares:
         statistic, scores = data.restored_squares(statistic), data.restored_squares(scores)
     return MonteCarloResult(
-        index=name,
+        index=chosen.name,
         alternative=tail,
         statistic=placement.give(statistic[0]),
         pvalue=placement.give(probability[0]),

@@ -3,26 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from .._backend.ops import at_least, cast, matmul, ratio, widen
+from .._backend.ops import at_least, cast, matmul, ratio
 from .._backend.placement import (
     Array,
     ArrayLike,
     Placement,
-    beside,
     has_float64,
     namespace,
+    to_device_of,
     to_host,
 )
 from .._backend.random import Random
-from .._clustering.data import handed_over, mean_of, read_data, wide_blocks
+from .._core.features import Features
+from .._core.options import check_choice
 from .._inputs.arrays import as_array, as_numbers
-from .._inputs.features import Features
-from .._inputs.options import check_choice
+from .._inputs.data import read_data
 
 Null: TypeAlias = Literal["box", "pca", "gaussian"] | Callable[[Any, np.random.Generator], Any]
 Bounds: TypeAlias = tuple[ArrayLike, ArrayLike] | None
@@ -43,12 +42,12 @@ def null_sampler(
         draw = _given_box(bounds, data, random)
     else:
         draw = {"box": _box, "pca": _principal_box, "gaussian": _gaussian}[null](data, random)
-    return lambda sets: replace(data, values=draw(sets.stop - sets.start))
+    return lambda sets: data.holding(draw(sets.stop - sets.start))
 
 
 def _stretched(low: Array, high: Array, count: int, data: Features, random: Random) -> Array:
     """Uniform sets that touch every side of a box, as the data that gave the box do."""
-    xp, dtype = namespace(low), data.values.dtype
+    xp, dtype = namespace(low), data.array.dtype
     points = random.uniform((count, data.n, low.shape[0]), dtype)
     points -= xp.min(points, axis=1, keepdims=True)
     points *= ratio(cast(high - low, dtype), xp.max(points, axis=1, keepdims=True), 0.0)
@@ -57,8 +56,7 @@ def _stretched(low: Array, high: Array, count: int, data: Features, random: Rand
 
 
 def _box(data: Features, random: Random) -> _Draw:
-    xp = namespace(data.values)
-    low, high = xp.min(data.values[0, ...], axis=0), xp.max(data.values[0, ...], axis=0)
+    low, high = (end[0, 0, :] for end in data.extremes())
     return lambda count: _stretched(low, high, count, data, random)
 
 
@@ -79,9 +77,8 @@ def _read_bounds(bounds: Any, data: Features) -> tuple[Array, Array]:
     ends = np.array([low, high], float)
     if not np.isfinite(ends).all() or (low > high).any():
         raise ValueError(f"{form}, finite and with low ≤ high, not {bounds!r}.")
-    ends = _in_coordinates_of(data, beside(ends[None, ...], data.values))[0, ...]
-    xp, values = namespace(ends), data.values[0, ...]
-    least, most = xp.min(values, axis=0), xp.max(values, axis=0)
+    ends = _in_coordinates_of(data, to_device_of(ends[None, ...], data.array))[0, ...]
+    xp, (least, most) = namespace(ends), data.extremes()
     low, high = ends[0, :], ends[1, :]
     if bool(xp.any((least > high) | (most < low) | ((low == high) & (least < most)))):
         raise ValueError(f"{form}, but along some feature all of X lies outside {bounds!r}.")
@@ -89,29 +86,33 @@ def _read_bounds(bounds: Any, data: Features) -> tuple[Array, Array]:
 
 
 def _in_coordinates_of(data: Features, points: Array) -> Array:
-    """The inverse of `Features.restored`."""
-    points = widen(points) / data.unit
-    return cast(points if data.origin is None else points - data.origin, data.values.dtype)
+    return cast(data.coordinates_of(points), data.array.dtype)
 
 
 def _principal_axes(data: Features) -> tuple[Array, Array, Array]:
-    """The mean (d,), the axes as rows (r, d), and the standard deviation along each (r,)."""
-    if not has_float64(data.values):  # float32 would lose the short axes, and MPS has no solver.
+    """The mean (1, d), the axes as rows (r, d), and the standard deviation along each (r,)."""
+    if not has_float64(data.array):  # float32 would lose the short axes, and MPS has no solver.
         mean, axes, deviations = _principal_axes(data.moved(Placement()))
-        return beside(mean, data.values), beside(axes, data.values), beside(deviations, data.values)
-    xp, mean, degrees = namespace(data.values), mean_of(data), max(1, data.n - 1)
+        return (
+            to_device_of(mean, data.array),
+            to_device_of(axes, data.array),
+            to_device_of(deviations, data.array),
+        )
+    xp, mean, degrees = namespace(data.array), data.mean()[0, ...], max(1, data.n - 1)
     if data.n < data.d:
-        _, lengths, axes = xp.linalg.svd(widen(data.values[0, ...]) - mean, full_matrices=False)
+        _, lengths, axes = xp.linalg.svd(
+            data.block(slice(None))[0, ...] - mean, full_matrices=False
+        )
         return mean, axes, lengths / degrees**0.5
-    scatter = sum(matmul(x.mT, x) for x in (block - mean for block in wide_blocks(data)))
+    scatter = sum(matmul(x.mT, x) for x in (block[0, ...] - mean for block in data.each_block()))
     squares, axes = xp.linalg.eigh(scatter)
     return mean, axes.mT, xp.sqrt(at_least(squares, 0.0) / degrees)
 
 
 def _principal_box(data: Features, random: Random) -> _Draw:
-    xp, dtype = namespace(data.values), data.values.dtype
+    xp, dtype = namespace(data.array), data.array.dtype
     mean, axes, _ = _principal_axes(data)
-    projections = (matmul(block - mean, axes.mT) for block in wide_blocks(data))
+    projections = (matmul(block[0, ...] - mean, axes.mT) for block in data.each_block())
     ends = xp.stack([end(x, axis=0) for x in projections for end in (xp.min, xp.max)])
     low, high = xp.min(ends, axis=0), xp.max(ends, axis=0)
     mean, axes = cast(mean, dtype), cast(axes, dtype)
@@ -119,7 +120,7 @@ def _principal_box(data: Features, random: Random) -> _Draw:
 
 
 def _gaussian(data: Features, random: Random) -> _Draw:
-    dtype = data.values.dtype
+    dtype = data.array.dtype
     mean, axes, deviations = _principal_axes(data)
     mean, root = cast(mean, dtype), cast(deviations[:, None] * axes, dtype)
     return lambda count: matmul(random.normal((count, data.n, root.shape[0]), dtype), root) + mean
@@ -127,12 +128,14 @@ def _gaussian(data: Features, random: Random) -> _Draw:
 
 def _own(null: Callable[..., Any], data: Features, placement: Placement, random: Random) -> _Draw:
     def one() -> Array:
-        drawn, _ = read_data(null(handed_over(data, placement), random.host), "null's result")
+        drawn, _ = read_data(
+            null(placement.give(data.as_given()[0, ...]), random.host), "null's result"
+        )
         if (drawn.n, drawn.d) != (data.n, data.d):
             raise ValueError(
                 f"null returned {drawn.n} objects with {drawn.d} features, but X has {data.n} "
                 f"with {data.d}. Return an array of the shape of X."
             )
-        return _in_coordinates_of(data, placement.bring(drawn.restored(drawn.values)))
+        return _in_coordinates_of(data, placement.bring(drawn.as_given()))
 
-    return lambda count: namespace(data.values).concat([one() for _ in range(count)])
+    return lambda count: namespace(data.array).concat([one() for _ in range(count)])

@@ -6,8 +6,6 @@ import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from .. import catalog
-from .._backend.job import Job
 from .._backend.ops import at_least, cast, epsilon, join, ratio
 from .._backend.placement import (
     Array,
@@ -16,13 +14,18 @@ from .._backend.placement import (
     working,
 )
 from .._backend.random import Random, Seed
-from .._index import Index
-from .._inputs.memberships import Memberships
-from .._inputs.options import Noise, check_count, check_number
-from .._inputs.pair import Pair, read_pair
+from .._core.calling import Caller
+from .._core.index import Index
+from .._core.job import Job
+from .._core.memberships import Memberships
+from .._core.options import Noise, check_count, check_number
+from .._core.pair import Pair
+from .._core.resolve import COMPARISONS, IndexLike, resolve
+from .._core.scoring import blank_empty
+from .._inputs.pair import read_pair
 from .._results import Result
-from .._subject import blank_empty
-from .permutation_null import calling, scores_by_permuting, scores_by_record
+from ..hard.table import labels_of
+from .permutation_null import scores_by_formula, scores_by_permuting
 from .pvalues import Alternative, choose_alternative, pvalue, rounding
 
 if TYPE_CHECKING:
@@ -61,7 +64,7 @@ class PermutationTestResult(Result):
 def permutation_test(
     a: ArrayLike,
     b: ArrayLike,
-    index: catalog.IndexLike = "aci",
+    index: IndexLike = "aci",
     n_resamples: int = 999,
     alternative: Alternative | None = None,
     rng: Seed = None,
@@ -81,12 +84,13 @@ def permutation_test(
     ----------
     a, b : array
         Labels (n,) or (B, n), or memberships (n, k) or (B, n, k).
-    index : str or callable
-        A comparison index from `concordant.catalog`, or a function ``f(a, b)``.
+    index : str, callable or Index
+        An index of `compare`, of which a hard one takes the argmax, or a function ``f(a, b)``.
     n_resamples : int
         The least possible p-value is 1 / (1 + n_resamples).
     alternative : {"greater", "less", "two-sided"}, optional
-        By default the direction in which the index is better. A callable must state it.
+        By default the direction in which the index is better. A function of your own needs
+        this, or a direction from `concordant.index`.
     rng : int or generator, optional
     best : float, optional
         The index's best value, for `.adjusted`. By default that of the catalog.
@@ -104,34 +108,33 @@ def permutation_test(
     >>> float(permutation_test(labels, soft, rng=0).pvalue)
     0.001
     """
-    record = catalog.find(index, catalog.COMPARISONS)
-    side = choose_alternative(alternative, record)
+    chosen = resolve(index, COMPARISONS)
+    side = choose_alternative(alternative, chosen)
     n_resamples = check_count("n_resamples", n_resamples)
-    best = (record and record.best) if best is None else check_number("best", best, -math.inf)
-    hard, needs = (record.kind == "hard", record.needs) if record else (False, ())
-    pair, delivery = read_pair(a, b, noise, hard=hard, needs=needs, job=Job(progress))
+    best = chosen.best if best is None else check_number("best", best, -math.inf)
+    pair, delivery = read_pair(a, b, noise, needs=chosen.needs, job=Job(progress))
+    if chosen.kind == "hard":
+        pair = pair.holding(*labels_of(pair))
+    caller = Caller(delivery.placement, renumbers=False, vectorized=vectorized)
     xp, random = namespace(pair.a.array), Random(rng, pair.a.array)
 
     rows = []
     for row in pair.job.track(range(pair.batch), "Partitions"):
         single, empty = pair.rows(slice(row, row + 1)).without_absent()
-        if record:
-            scores = scores_by_record(single, record.formula, n_resamples, random)
-        else:
-            formula = calling(index, vectorized, delivery.placement)
-            scores = scores_by_permuting(single, formula, n_resamples, random, permute_a=False)
+        draw = scores_by_permuting if chosen.formula is None else scores_by_formula
+        scores = draw(single, caller.formula(chosen), n_resamples, random)
         rows.append(scores[None, :] if empty is None else blank_empty(empty, scores[None, :]))
     scores = join(rows)
     statistic, null = scores[:, 0], scores[:, 1:]
 
     chance = xp.mean(null, axis=1)
-    tie = _tie(pair, record, scores)
+    tie = _tie(pair, chosen, scores)
     adjusted = None
     if best is not None:
         room = xp.where(xp.abs(best - chance) <= tie, 0.0, best - chance)
         adjusted = delivery.give(ratio(statistic - chance, room, if_empty=1.0))
     return PermutationTestResult(
-        record.name if record else catalog.name_of(index),
+        chosen.name,
         delivery.give(statistic),
         delivery.give(pvalue(statistic, null, side, tie)),
         adjusted,
@@ -139,15 +142,15 @@ def permutation_test(
     )
 
 
-def _tie(pair: Pair, record: Index | None, scores: Array) -> Array:
+def _tie(pair: Pair, index: Index, scores: Array) -> Array:
     """How far apart rounding alone can put two scores that are equal."""
     xp = namespace(scores)
     largest = xp.max(xp.abs(scores), axis=1)
-    tie = rounding(scores) * (at_least(largest, 1.0) if record else largest)
+    tie = rounding(scores) * (at_least(largest, 1.0) if index.kind else largest)
     soft = [side.array for side in (pair.a, pair.b) if isinstance(side, Memberships)]
-    if len(soft) == 2 or (soft and (record is None or record.name == "campello_rand")):
+    if len(soft) == 2 or (soft and (index.kind is None or index.narrow_terms)):
         # Each pair's terms are rounded in the input's precision; the errors average out.
         coarsest = max(epsilon(cast(x[:1, :1, :1], working(x))) for x in soft)
-        size = xp.abs(1 - scores[:, 0]) if record and record.kind == "soft" else largest
+        size = xp.abs(1 - scores[:, 0]) if index.kind == "soft" else largest
         tie = tie + 8 * coarsest / math.sqrt(pair.n) * size
     return tie

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias
 
-from .._backend.ops import as_int, epsilon, widen
-from .._backend.placement import Array, namespace
-from .._index import Index
-from .._inputs.options import check_choice
+from .._backend.ops import as_int, epsilon
+from .._backend.placement import Array, namespace, widen
+from .._core.index import Index
+from .._core.options import check_choice
 
 Alternative: TypeAlias = Literal["greater", "less", "two-sided"]
 
 
-def choose_alternative(alternative: str | None, index: Index | None) -> str:
+def choose_alternative(alternative: str | None, index: Index) -> str:
     """The alternative asked for, or else the direction in which the index is better."""
     if alternative is not None:
         check_choice("alternative", alternative, ("greater", "less", "two-sided"))
         return alternative
-    if index is None:
+    if index.direction is None:
         raise ValueError(
             "A callable index has no known direction. Pass alternative='greater' if higher is "
-            "better, or alternative='less' if lower is."
+            "better, or alternative='less' if lower is; or concordant.index(f, direction=)."
         )
     return "greater" if index.direction == "higher" else "less"
 

@@ -9,20 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from .._backend.job import Job
 from .._backend.ops import join
 from .._backend.placement import Array, ArrayLike, to_host
 from .._backend.random import Random, Seed
-from .._clustering.clusterer import Clusterer, ClusterLike, numbered
-from .._clustering.data import read_data
-from .._clustering.estimators import is_estimator
-from .._clustering.params import along_axis, are_numbers, read_params
-from .._clustering.scoring import Scorer
-from .._inputs.clustering import Metric
-from .._inputs.options import Noise
+from .._clustering.clusterer import Clusterer, ClusterLike
+from .._core.clustering import Clustering
+from .._core.job import Job
+from .._core.options import NOISE, Metric, Noise, check_choice, read_feature_metric
+from .._core.resolve import EVALUATIONS, Indices, resolve, select
+from .._core.scoring import UndefinedIndexWarning
+from .._inputs.data import read_data
+from .._inputs.params import along_axis, are_numbers, read_params
+from .._reports.evaluate import defaults_for
 from .._results import Report, Result
-from .._subject import UndefinedIndexWarning
-from ..catalog import EVALUATIONS, INDICES, Indices, select
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -83,7 +82,7 @@ def sweep(
     cluster : None, callable or estimator
         `kmeans` by default; a function ``(X, param) -> labels or memberships``; or a
         scikit-learn style estimator, which is cloned.
-    indices : str, callable or list of them, optional
+    indices : an index, or a list or dict of them, optional
         Indices of `evaluate`, ``"all"``, or functions ``(X, partition) -> number``. By default
         those that `evaluate` gives labels, which are NaN without a warning where undefined.
     rng : None, int or generator
@@ -108,25 +107,24 @@ def sweep(
     ([10.0, 1.0, 0.0], 2)
     """
     params = read_params(params)
-    records, own = select(indices, EVALUATIONS, memberships=False)
-    if "within_ss" in own:
-        raise ValueError("A callable in indices is named 'within_ss', as the elbow's index is.")
+    metric = read_feature_metric(metric)
+    chosen, elbow = select(indices, EVALUATIONS, defaults_for(metric, False)), resolve("within_ss")
+    if chosen.setdefault(elbow.name, elbow) != elbow:
+        raise ValueError("An index in indices is named 'within_ss', as the elbow's index is.")
+    check_choice("noise", noise, NOISE)
     data, placement = read_data(X)
-    job = Job(progress)
-    records.append(INDICES["within_ss"])
-    scorer = Scorer(records, own, placement, job, noise, metric, is_estimator(cluster))
-    clusterer = Clusterer(
-        cluster, param_name, placement, Random(rng, data.values), job, scorer.soft
-    )
+    job, random = Job(progress), Random(rng, data.array)
+    clusterer = Clusterer(cluster, param_name, placement, random, job, chosen.values())
     clusterer.check(params, data.n)
     labels, rows = [], []
     for param in job.track(params, "Parameters"):
         partition = clusterer(data, param)
-        labels.append(numbered(partition.hardened()))
+        labels.append(partition.hardened().numbered().stored)
         with warnings.catch_warnings():
             if indices is None:  # A curve from k=1 is the usual request, and no mistake.
                 warnings.simplefilter("ignore", UndefinedIndexWarning)
-            rows.append(scorer(data, partition))
+            clustering = Clustering(data, partition.with_noise(noise), job, metric=metric)
+            rows.append(clusterer.caller.score(clustering, chosen))
     scores = {name: join([row[name] for row in rows]) for name in rows[0]}
     return SweepResult(
         param_name=clusterer.param_name,

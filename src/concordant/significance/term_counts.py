@@ -7,9 +7,9 @@ import numpy as np
 from .._backend.blocks import batches, map_blocks
 from .._backend.counting import count_pairs
 from .._backend.ops import as_int, cast, join
-from .._backend.placement import Array, beside, namespace, to_host
+from .._backend.placement import Array, namespace, to_device_of, to_host
 from .._backend.segments import segment_sum
-from .._inputs.labels import Labels
+from .._core.labels import Labels
 from .._inputs.terms import SparseTerms
 
 # Tiles this tall read well in either memory order.
@@ -24,7 +24,7 @@ def count_terms(labels: Labels, terms: Labels | SparseTerms | Array) -> Array:
     if isinstance(terms, Labels):
         return count_pairs(codes, terms.codes, (k + 1, terms.size))[0, :k, :]
     if isinstance(terms, SparseTerms):
-        return beside(_count_sparse(to_host(codes)[0], k + 1, terms)[:k], codes)
+        return to_device_of(_count_sparse(to_host(codes)[0], k + 1, terms)[:k], codes)
     return _count_dense(codes, k + 1, terms)[:k, :]
 
 
@@ -44,7 +44,7 @@ def _count_dense(codes: Array, size: int, terms: Array) -> Array:
     def count_columns(columns: slice) -> Array:
         counts = 0
         for rows in batches(n, columns.stop - columns.start, codes):
-            tile = cast(beside(terms[rows, columns], codes), xp.int32)
+            tile = cast(to_device_of(terms[rows, columns], codes), xp.int32)
             counts += as_int(segment_sum(tile[None, ...], codes[:, rows], size)[0, ...])
         return counts
 

@@ -12,13 +12,13 @@ import numpy as np
 
 from .._backend.blocks import blocks, sum_blocks
 from .._backend.counting import order_by
-from .._backend.ops import arange, full, lookup, widen
-from .._backend.placement import Array, beside, namespace, to_host
+from .._backend.ops import arange, full, lookup
+from .._backend.placement import Array, namespace, to_device_of, to_host, widen
 from .._backend.segments import segment_sum
 from .._backend.shares import wide_sum
-from .._inputs.labels import Labels
-from .._inputs.memberships import Memberships
-from .._subject import shared
+from .._core.labels import Labels
+from .._core.memberships import Memberships
+from .._core.shared import shared
 from .columns import columns_of
 from .order_statistics import overlap, spread
 
@@ -58,7 +58,7 @@ def _same_class_pairs(labels: Labels, sizes: Array, columns: Array) -> tuple[Arr
     by_class = xp.reshape(order_by(labels.codes, labels.size), (-1,))
     sums = full((1, labels.batch, 2), 0, columns)
     for group, width in _groups_of_like_size(to_host(sizes)):
-        row, start, size = xp.unstack(beside(group, columns)[..., None])
+        row, start, size = xp.unstack(to_device_of(group, columns)[..., None])
         places = arange(width, columns)
         filled = places < size
         members = lookup(by_class, start + xp.where(filled, places, 0))

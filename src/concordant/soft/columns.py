@@ -5,8 +5,8 @@ from __future__ import annotations
 from .._backend.ops import lookup
 from .._backend.placement import Array, detached, namespace
 from .._backend.shares import as_columns, shares_of
-from .._inputs.memberships import Memberships
-from .._subject import shared
+from .._core.memberships import Memberships
+from .._core.shared import shared
 
 _OBJECTS_IN_CENTRE = 256
 
@@ -27,8 +27,8 @@ def coordinates_of(memberships: Memberships) -> Array:
 @shared
 def _working_copy(memberships: Memberships, centred: bool) -> Array:
     xp, centre = namespace(memberships.values), None
-    if memberships.source is not None:
-        columns = _working_copy(memberships.source, centred)[0, ...]
+    if memberships.unpermuted is not None:
+        columns = _working_copy(memberships.unpermuted, centred)[0, ...]
         return xp.permute_dims(lookup(columns, memberships.orders, axis=1), (1, 0, 2))
     if centred:
         # Any point near the rest will do, and no distance depends on which.

@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from .._backend.job import Job
 from .._backend.placement import Array, ArrayLike, namespace
 from .._backend.random import Random, Seed
-from .._inputs.memberships import Memberships
-from .._inputs.options import Noise, check_count
-from .._inputs.pair import Pair, read_pair, score_pair
+from .._core.job import Job
+from .._core.memberships import Memberships
+from .._core.options import Noise, check_count
+from .._core.pair import Pair
+from .._core.scoring import score_all
+from .._inputs.pair import read_pair, score_pair
 from .._results import Result
-from .._subject import score_all
 from .disagreement import CHANCE, aci, expected_ndc, ndc
 from .sampled import FEWEST_PAIRS, estimate
 

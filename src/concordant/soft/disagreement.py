@@ -7,45 +7,47 @@ from typing import NamedTuple
 import numpy as np
 
 from .._backend.bins import BINS, bin_centres
-from .._backend.ops import as_batch, as_int, full, lookup, numbers, ratio, reshape, total, widen
+from .._backend.ops import as_batch, as_int, full, lookup, numbers, ratio, reshape, total
 from .._backend.pair_pass import all_distances, pair_pass
-from .._backend.placement import Array, beside, namespace
-from .._inputs.labels import Labels
-from .._inputs.pair import Pair
-from .._subject import shared
+from .._backend.placement import Array, namespace, to_device_of, widen
+from .._core.job import Job
+from .._core.labels import Labels
+from .._core.pair import Pair
+from .._core.shared import shared
 from ..hard.pairs import adjusted_rand, pairs_of, rand
-from ..hard.table import Table, table_of
+from ..hard.table import Table, has_memberships, table_of
 from . import against_labels
 from .columns import coordinates_of
 from .order_statistics import mean_gap, mean_gap_of_counts
 
-# What a `Pair` may need: the expectation, and a gradient, which bins do not have.
+# The hint that an index will ask for the expectation, which the same pass can gather.
 CHANCE = "chance"
-GRADIENT = "gradient"
 
 MOST_SORTED_PAIRS = 2**22
 _LEAST_REACH = 1e-30
 
 
 class Disagreement(NamedTuple):
-    """The mean of |d_P − d_Q| over pairs, and its mean over all permutations (if it is needed)."""
+    """The mean of |d_P − d_Q| over pairs, and, if asked for, its mean over all permutations."""
 
     observed: Array
     expected: Array
 
 
-def ndc(pair: Pair) -> Array:
-    return rand(pairs_of(table_of(pair))) if pair.is_hard else 1 - disagreement(pair).observed
+def ndc(pair: Pair | Table) -> Array:
+    return 1 - disagreement(pair).observed if has_memberships(pair) else rand(pairs_of(pair))
 
 
-def aci(pair: Pair) -> Array:
-    if pair.is_hard:
-        return adjusted_rand(pairs_of(table_of(pair)))
-    return 1 - ratio(*disagreement(pair), if_empty=0.0)
+def aci(pair: Pair | Table) -> Array:
+    if not has_memberships(pair):
+        return adjusted_rand(pairs_of(pair))
+    return 1 - ratio(*disagreement(pair, chance=True), if_empty=0.0)
 
 
 def expected_ndc(pair: Pair) -> Array:
-    return 1 - (_hard_expectation(table_of(pair)) if pair.is_hard else disagreement(pair).expected)
+    if pair.is_hard:
+        return 1 - _hard_expectation(table_of(pair))
+    return 1 - disagreement(pair, chance=True).expected
 
 
 def _hard_expectation(table: Table) -> Array:
@@ -53,9 +55,14 @@ def _hard_expectation(table: Table) -> Array:
     return as_batch(ratio((a + b) * (b + d) + (a + c) * (c + d), (a + b + c + d) ** 2, 0.0))
 
 
-@shared
-def disagreement(pair: Pair) -> Disagreement:
+def disagreement(pair: Pair, chance: bool = False) -> Disagreement:
     """For a pair with memberships on at least one side."""
+    is_free = isinstance(pair.soft_last()[0], Labels)
+    return _disagreement(pair, chance or is_free or CHANCE in pair.needs)
+
+
+@shared
+def _disagreement(pair: Pair, chance: bool) -> Disagreement:
     a, b = pair.soft_last()
     if pair.n == 1:
         return Disagreement(*[full((pair.batch,), 0, a.array)] * 2)
@@ -65,10 +72,10 @@ def disagreement(pair: Pair) -> Disagreement:
     if p.dtype != q.dtype:
         p, q = widen(p), widen(q)
     pairs = pair.n * (pair.n - 1) / 2
-    if GRADIENT in pair.needs:
-        return _with_gradient(p, q[0, ...], pairs, CHANCE in pair.needs)
-    if CHANCE not in pair.needs or pair.origin is not None:
-        expected = pair.origin and disagreement(pair.origin).expected
+    if pair.differentiable:
+        return _with_gradient(p, q[0, ...], pairs, chance, pair.job)
+    if not chance or pair.unpermuted is not None:
+        expected = pair.unpermuted and disagreement(pair.unpermuted, chance).expected
         return Disagreement(pair_pass(p, q, pair.job)[0] / pairs, expected)
     if pairs <= MOST_SORTED_PAIRS:
         dp, dq = all_distances(p), all_distances(q[0, ...])
@@ -82,11 +89,11 @@ def _mean_difference(dp: Array, dq: Array) -> Array:
     return total(namespace(dp).abs(dp - dq)[None, :]) / dp.shape[0]
 
 
-def _with_gradient(p: Array, q: Array, pairs: float, chance: bool) -> Disagreement:
+def _with_gradient(p: Array, q: Array, pairs: float, chance: bool, job: Job) -> Disagreement:
     from .._backend.autograd import MeanGap, PairDistances, PairGaps
 
     if not chance:
-        return Disagreement(PairGaps.apply(p, q) / pairs, None)
+        return Disagreement(PairGaps.apply(p, q, job) / pairs, None)
     dp, dq = PairDistances.apply(p), PairDistances.apply(q)
     return Disagreement(_mean_difference(dp, dq), MeanGap.apply(dp, dq, mean_gap)[None])
 
@@ -102,6 +109,6 @@ def _binned_expectation(counts: Array, reaches: tuple[float, ...]) -> Array:
     xp, flat = namespace(counts), reshape(counts, (-1,))
     used = as_int(xp.nonzero(flat)[0])
     side, found = used // BINS, lookup(flat, used)
-    centres = bin_centres(used % BINS, lookup(beside(np.array(reaches), counts), side))
+    centres = bin_centres(used % BINS, lookup(to_device_of(np.array(reaches), counts), side))
     q_counts = found * side
     return mean_gap_of_counts(centres, found - q_counts, q_counts)

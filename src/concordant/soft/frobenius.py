@@ -9,13 +9,13 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .._backend.ops import at_least, ratio, row_sums, total, widen
-from .._backend.placement import Array, namespace
-from .._inputs.labels import Labels
-from .._inputs.memberships import Memberships
-from .._inputs.pair import Pair
-from .._inputs.partitions import Partition
-from .._subject import in_float64, shared
+from .._backend.ops import at_least, ratio, row_sums, total
+from .._backend.placement import Array, namespace, widen
+from .._core.labels import Labels
+from .._core.memberships import Memberships, Partition
+from .._core.pair import Pair
+from .._core.shared import in_float64, shared
+from ..hard.table import Table, has_memberships
 from .disagreement import aci, ndc
 from .products import object_blocks, product_strips
 
@@ -47,7 +47,7 @@ def _side(side: Partition) -> _Side:
         mean = widen(side.sizes())[:, None, :] / side.n
         constant, variation = total(mean * mean), total(mean * (1 - mean))
         return _Side(mean, variation, constant * variation, constant)
-    return _soft_side(side.source or side)
+    return _soft_side(side.unpermuted or side)
 
 
 @shared
@@ -77,13 +77,14 @@ def _distances(pair: Pair) -> Array:
     return at_least(unshared - 2 * alpha * beta * structures, 0.0)
 
 
-def frobenius_rand(pair: Pair) -> Array:
-    if pair.is_hard:
+def frobenius_rand(pair: Pair | Table) -> Array:
+    if not has_memberships(pair):
         return ndc(pair)
     return 1 - _distances(pair)[0, :] * (pair.n / max(pair.n - 1, 1))
 
 
-def adjusted_frobenius_rand(pair: Pair) -> Array:
-    if pair.is_hard:
+def adjusted_frobenius_rand(pair: Pair | Table) -> Array:
+    if not has_memberships(pair):
         return aci(pair)
-    return 1 - ratio(*namespace(pair.array).unstack(_distances(pair)), if_empty=0.0)
+    distances = _distances(pair)
+    return 1 - ratio(distances[0, :], distances[1, :], if_empty=0.0)

@@ -5,31 +5,32 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Literal, TypeAlias
 
 from .._backend.blocks import block_size, blocks, map_blocks
 from .._backend.counting import from_ordered_pairs
-from .._backend.ops import arange, at_least, cast, full, row_sums, total, widen
+from .._backend.ops import arange, at_least, cast, full, row_sums, total
 from .._backend.pair_pass import distinct_pairs, manhattan_tiles, upper_tiles
-from .._backend.placement import Array, namespace
-from .._inputs.labels import Labels
-from .._inputs.pair import Pair
-from .._inputs.partitions import Partition
-from .._subject import shared
+from .._backend.placement import Array, namespace, widen
+from .._core.labels import Labels
+from .._core.memberships import Partition
+from .._core.pair import Pair
+from .._core.shared import shared
 from ..hard.pairs import PairCounts, pairs_of
-from ..hard.table import Table, table_of
+from ..hard.table import Table, has_memberships
 from .columns import columns_of, coordinates_of
 from .products import Transform, object_blocks, product, product_strips, unchanged
 
-METHODS = ("hullermeier", "campello", "frigui", "brouwer", "anderson")
-T_NORMS = ("min", "product")
+Method: TypeAlias = Literal["hullermeier", "campello", "frigui", "brouwer", "anderson"]
+TNorm: TypeAlias = Literal["min", "product"]
 
 Tile = tuple[slice, slice]
 
 
 @shared
-def fuzzy_pairs(pair: Pair, method: str, t_norm: str) -> PairCounts:
-    if pair.is_hard or pair.n == 1:  # One object has no pairs, whatever the rounding.
-        return PairCounts(*map(widen, pairs_of(table_of(pair))))
+def fuzzy_pairs(pair: Pair | Table, method: str, t_norm: str) -> PairCounts:
+    if not has_memberships(pair) or pair.n == 1:  # One object has no pairs, whatever the rounding.
+        return PairCounts(*map(widen, pairs_of(pair)))
     if method == "anderson":
         return pairs_of(soft_table(pair))
     if method in ("frigui", "brouwer"):

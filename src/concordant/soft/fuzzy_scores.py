@@ -2,32 +2,31 @@
 
 from __future__ import annotations
 
-from functools import partial
-from typing import Literal, TypeAlias
-
-from .._backend.ops import join
-from .._backend.placement import Array, ArrayLike, namespace
-from .._inputs.options import Noise, check_choice
-from .._inputs.pair import Pair, read_pair, score_pair
+from .._backend.placement import Array, ArrayLike
+from .._core.options import Noise, bound
+from .._core.pair import Pair
+from .._core.scoring import score_all
+from .._inputs.pair import read_pair, score_pair
 from ..hard.contingency import Contingency, labelled
 from ..hard.pair_scores import stacked, unstacked
 from ..hard.pairs import PairCounts, rand
 from ..hard.table import Table, table_of
 from .disagreement import ndc
 from .frobenius import adjusted_frobenius_rand, frobenius_rand
-from .fuzzy import METHODS, T_NORMS, fuzzy_pairs, soft_table
-
-Method: TypeAlias = Literal["hullermeier", "campello", "frigui", "brouwer", "anderson"]
-TNorm: TypeAlias = Literal["min", "product"]
+from .fuzzy import Method, TNorm, fuzzy_pairs, soft_table
 
 
-def fuzzy_rand(pair: Pair, method: str = "hullermeier", t_norm: str = "min") -> Array:
+def fuzzy_rand(pair: Pair | Table, method: Method = "hullermeier", t_norm: TNorm = "min") -> Array:
+    _check_t_norm(method, t_norm)
     return ndc(pair) if method == "hullermeier" else rand(fuzzy_pairs(pair, method, t_norm))
 
 
-def _check_method(method: str, t_norm: str) -> None:
-    check_choice("method", method, METHODS)
-    check_choice("t_norm", t_norm, T_NORMS)
+def _counts(pair: Pair, method: Method, t_norm: TNorm) -> Array:
+    _check_t_norm(method, t_norm)
+    return stacked(fuzzy_pairs(pair, method, t_norm))
+
+
+def _check_t_norm(method: str, t_norm: str) -> None:
     if t_norm != "min" and method != "campello":
         raise ValueError(f"t_norm applies to method='campello' alone, not to {method!r}.")
 
@@ -73,11 +72,7 @@ def fuzzy_pair_counts(
     >>> [float(count) for count in counts]
     [0.5, 0.5, 0.5, 1.5]
     """
-    _check_method(method, t_norm)
-
-    def counts(pair: Pair) -> Array:
-        return stacked(fuzzy_pairs(pair, method, t_norm))
-
+    counts = bound(_counts, method=method, t_norm=t_norm)
     return unstacked(score_pair(counts, a, b, noise, progress))
 
 
@@ -115,8 +110,7 @@ def fuzzy_rand_score(
     >>> print(f"{fuzzy_rand_score(soft, soft):.4f} {fuzzy_rand_score(soft, soft, 'frigui'):.4f}")
     1.0000 0.5651
     """
-    _check_method(method, t_norm)
-    return score_pair(partial(fuzzy_rand, method=method, t_norm=t_norm), a, b, noise, progress)
+    return score_pair(bound(fuzzy_rand, method=method, t_norm=t_norm), a, b, noise, progress)
 
 
 def frobenius_rand_score(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") -> Array:
@@ -184,14 +178,7 @@ def soft_contingency(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") ->
            [0. , 1. ]])
     """
     pair, delivery = read_pair(a, b, noise)
-    table = table_of(pair) if pair.is_hard else _batch_of_soft_tables(pair)
-    return labelled(table, (pair.a, pair.b), delivery)
-
-
-def _batch_of_soft_tables(pair: Pair) -> Table:
-    xp, tables = namespace(pair.a.array), []
-    for rows in pair.chunks():
-        chunk, empty = pair.chunk(rows)
-        counts = soft_table(chunk).counts
-        tables.append(counts if empty is None else xp.zeros_like(counts))
-    return Table(join(tables), (pair.a.size, pair.b.size))
+    if pair.is_hard:
+        return labelled(table_of(pair), (pair.a, pair.b), delivery)
+    (counts,) = score_all(pair, [lambda chunk: soft_table(chunk).counts], if_empty=0.0)
+    return labelled(Table(counts, (pair.a.size, pair.b.size)), (pair.a, pair.b), delivery)

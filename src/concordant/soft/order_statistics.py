@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from .._backend.blocks import blocks, map_blocks
-from .._backend.ops import arange, at_least, full, lookup, row_sums, widen
-from .._backend.placement import Array, namespace
+from .._backend.ops import arange, at_least, full, lookup, row_sums
+from .._backend.placement import Array, namespace, widen
 
 
 def spread(ranked: Array, sizes: Array | int) -> Array:

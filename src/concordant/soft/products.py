@@ -8,8 +8,8 @@ from .._backend.blocks import batches, require_room
 from .._backend.ops import full, matmul
 from .._backend.placement import Array
 from .._backend.segments import segment_sum
-from .._inputs.labels import Labels
-from .._inputs.partitions import Partition
+from .._core.labels import Labels
+from .._core.memberships import Partition
 
 Transform = Callable[[Array], Array]
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from .._backend.blocks import batches, blocks, map_blocks
-from .._backend.ops import as_int, at_least, full, join, lookup, matmul, ratio, row_sums, widen
-from .._backend.placement import Array, namespace
+from .._backend.ops import as_int, at_least, full, join, lookup, matmul, ratio, row_sums
+from .._backend.placement import Array, namespace, widen
 from .._backend.random import Random
-from .._inputs.memberships import Memberships
-from .._inputs.pair import Pair
+from .._core.memberships import Memberships
+from .._core.pair import Pair
 
 # The normal approximation behind a standard error needs about this many.
 FEWEST_PAIRS = 100

@@ -9,26 +9,27 @@ from functools import cached_property
 import numpy as np
 
 from .._backend.blocks import batches, block_size, blocks
-from .._backend.job import Job
 from .._backend.ops import cast, full, join, lookup, matmul, total
-from .._backend.placement import Array, beside, namespace, to_host
+from .._backend.placement import Array, namespace, to_device_of, to_host
 from .._backend.segments import segment_sum
-from .._inputs.labels import NOISE_LABEL, Labels
-from .._inputs.memberships import Memberships
-from .._inputs.pair import Pair
-from .._inputs.partitions import Partition
-from .._subject import kept_objects, nan_where, score_all
+from .._core.calling import Caller
+from .._core.index import Index
+from .._core.job import Job
+from .._core.labels import Labels
+from .._core.memberships import Memberships, Partition
+from .._core.pair import Pair
+from .._core.scoring import kept_objects, nan_where, score_all
 
-ABSENT = -2
-"""In a copy's labels, an object that the copy does not hold."""
 
-
-def encoded(numbers: Array) -> Labels:
-    """Labels (B, n) that count from 0, with −1 for noise and `ABSENT`. Noise gets the code 0."""
-    xp, held = namespace(numbers), numbers != ABSENT
-    clusters = max(1, int(xp.max(numbers)) + 1)
-    codes = xp.where(held, numbers - NOISE_LABEL, 1)  # As narrow as they came: there are many.
-    return Labels(codes, clusters + 1, range(NOISE_LABEL, clusters), held)
+def as_distance(index: Index, caller: Caller) -> Callable[[Pair], Array]:
+    """The formula of an index, or 1 minus it where higher is better."""
+    if index.kind is not None and index.best is None:
+        raise ValueError(
+            f"The index {index.name!r} has no best value, so it cannot be a distance. Choose one "
+            "that has, such as 'adjusted_rand' or 'variation_of_information'."
+        )
+    formula = caller.formula(index)
+    return (lambda pair: 1 - formula(pair)) if index.direction == "higher" else formula
 
 
 @dataclass(eq=False)
@@ -73,7 +74,7 @@ class Ensemble:
 
     def _in_batches(self) -> Iterator[tuple[Partition, Partition]]:
         labels = self.labels
-        pairs = beside(self.pairs, labels.codes)
+        pairs = to_device_of(self.pairs, labels.codes)
 
         def side(rows: Array) -> Labels:
             present = None if labels.present is None else lookup(labels.present, rows)
@@ -113,7 +114,7 @@ class Ensemble:
         others = scores.shape[0] - np.bincount(self.pairs.ravel(), minlength=count)
         if not others.all():
             return full((1,), xp.nan, scores)
-        rows = beside(self.pairs.reshape(1, -1), scores)
+        rows = to_device_of(self.pairs.reshape(1, -1), scores)
         own = segment_sum(xp.concat([scores, scores])[None, :], rows, count)
-        means = (xp.sum(scores) - own) / beside(others.astype(float), scores)
+        means = (xp.sum(scores) - own) / to_device_of(others.astype(float), scores)
         return xp.sqrt(xp.var(means, axis=1) * (count - 1))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby, product
 from typing import Any, NamedTuple
@@ -10,26 +10,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._backend.counting import narrowed
-from .._backend.job import Job
-from .._backend.ops import join, lookup_rows
+from .._backend.ops import full, join, lookup_rows
 from .._backend.placement import Array, ArrayLike, namespace, to_host
 from .._backend.random import Random, Seed
 from .._backend.threads import split
-from .._clustering.clusterer import Clusterer, ClusterLike, numbered
-from .._clustering.data import read_data
-from .._clustering.params import along_axis, read_params
-from .._inputs.clustering import Clustering
-from .._inputs.features import Features
-from .._inputs.labels import NOISE_LABEL
-from .._inputs.memberships import Memberships
-from .._inputs.options import NOISE, Noise, check_choice, check_count, check_number
-from .._inputs.partitions import Partition
-from ..catalog import IndexLike
-from .distance import Distance, read_distance
-from .ensemble import ABSENT, Ensemble, encoded
+from .._clustering.clusterer import Clusterer, ClusterLike
+from .._core.clustering import Clustering
+from .._core.features import Features
+from .._core.job import Job
+from .._core.labels import Labels, from_numbers
+from .._core.memberships import Memberships, Partition
+from .._core.options import NOISE, Noise, check_choice, check_count, check_number
+from .._core.pair import Pair
+from .._core.resolve import COMPARISONS, IndexLike, resolve
+from .._inputs.data import read_data
+from .._inputs.params import along_axis, read_params
+from .ensemble import Ensemble, as_distance
 from .overlap import cluster_overlaps, worst_overlap
 from .perturbations import Copies, Perturb, read_perturbation
-from .result import InstabilityResult
+from .result import ABSENT, InstabilityResult
 from .valleys import has_valleys
 
 
@@ -72,9 +71,9 @@ def instability(
     perturb : {"subsample", "noise"} or callable
         A function ``(X, rng)`` of the data and a NumPy generator returns a row for every object,
         or a tuple of some rows and their indices in `X`. Every parameter meets the same copies.
-    distance : str or callable
-        ``"hamming"`` (after matching), an index of `compare`, or a function ``(a, b) -> distance``.
-        A similarity s from the catalog is used as 1 − s; a function's value is used as it is.
+    distance : str, callable or Index
+        An index of `compare` that has a best value, such as ``"hamming"`` (after matching), or a
+        function ``(a, b) -> distance``. A similarity s, where higher is better, counts as 1 − s.
     n_copies : int
     rng : None, int or generator
     fraction : float, optional
@@ -112,16 +111,15 @@ def instability(
     if check_number("threshold", threshold) >= 1:
         raise ValueError(f"threshold must be below 1, as no overlap exceeds it, not {threshold}.")
     data, placement = read_data(X)
-    job, random = Job(progress), Random(rng, data.values)
-    measure = read_distance(distance, placement)
+    job, random = Job(progress), Random(rng, data.array)
+    measure = resolve(distance, COMPARISONS)
     perturbation = read_perturbation(perturb, fraction, noise_std, data, placement, random)
-    # The caller's own distance gets an estimator's labels, which is what most of them take.
-    soft = measure.soft and not measure.is_own
-    clusterer = Clusterer(cluster, param_name, placement, random, job, soft, n_copies)
+    clusterer = Clusterer(cluster, param_name, placement, random, job, [measure], n_copies)
+    formula = as_distance(measure, clusterer.caller)
     clusterer.check(params, perturbation.n, "a copy of X")
 
     batches = clusterer.batches(data) if perturbation.batched else split(n_copies, n_copies)
-    clusterings = [_Clusterings(measure.soft) for _ in params]
+    clusterings = [_Clusterings(measure.kind != "hard") for _ in params]
     for batch, row in job.track(list(product(batches, range(len(params)))), "Copies"):
         if row == 0:
             copies = perturbation.draw(batch.stop - batch.start)
@@ -131,8 +129,8 @@ def instability(
 
     points = []
     for param, found in job.track(list(zip(params, clusterings)), "Parameters"):
-        whole = numbered(clusterer(data, param).hardened())
-        points.append(_measure(found, whole, measure, noise, job))
+        whole = clusterer(data, param).hardened().numbered()
+        points.append(_measure(found, whole, formula, measure.needs, noise, job))
 
     values, overlaps = join([p.value for p in points]), join([p.overlap for p in points])
     curve, worst = to_host(values), to_host(overlaps)
@@ -159,7 +157,7 @@ def instability(
         stable=[params[row] for row in stable],
         separated=[params[row] for row in separated],
         best=None if best is None else params[best],
-        labels=placement.give(join([point.labels for point in points])),
+        labels=placement.give(join([point.labels.stored for point in points])),
         _jaccard=[placement.give(point.jaccard) for point in points],
         _copies=[placement.give(point.copies) for point in points],
     )
@@ -170,20 +168,32 @@ class _Clusterings:
     """The copies' clusterings at one parameter, spread back over all the objects."""
 
     keeps_memberships: bool
-    labels: list[Array] = field(default_factory=list)
+    labels: list[Labels] = field(default_factory=list)
     memberships: dict[int, Memberships] = field(default_factory=dict)
     counts: list[int] = field(default_factory=list)
 
     def add(self, partition: Partition, copies: Copies, first: int) -> None:
-        labels = numbered(partition.hardened())
-        xp = namespace(labels)
-        self.counts += (to_host(xp.max(labels, axis=1)) + 1).tolist()
-        if copies.rows is not None:
-            labels = xp.where(copies.held, lookup_rows(labels, copies.rows), ABSENT)
-        self.labels.append(narrowed(labels, partition.size + 1))
+        labels = partition.hardened().numbered()
+        self.counts += (to_host(namespace(labels.stored).max(labels.stored, axis=1)) + 1).tolist()
+        numbers = labels.stored if copies.rows is None else lookup_rows(labels.stored, copies.rows)
+        # As narrow as can be, for there are many.
+        self.labels.append(
+            replace(labels, stored=narrowed(numbers, labels.size), present=copies.held)
+        )
         if self.keeps_memberships and isinstance(partition, Memberships):
             is_whole = copies.rows is None
             self.memberships[first] = partition if is_whole else partition.subset(copies.rows[0, :])
+
+    def joined(self) -> Labels:
+        """All the copies' labels as one batch, which takes their place in memory."""
+        parts, self.labels = self.labels, []
+        held = [
+            full(x.stored.shape, True, x.stored, namespace(x.stored).bool)
+            if x.present is None
+            else x.present
+            for x in parts
+        ]
+        return from_numbers(join([x.stored for x in parts]), max(self.counts), join(held))
 
 
 class _Point(NamedTuple):
@@ -193,32 +203,37 @@ class _Point(NamedTuple):
     stderr: Array
     overlap: Array
     jaccard: Array
-    labels: Array
+    labels: Labels
     copies: Array
 
 
-def _measure(found: _Clusterings, whole: Array, measure: Distance, noise: str, job: Job) -> _Point:
-    copies = join(found.labels)
-    found.labels.clear()
-    hard = Ensemble(encoded(copies), job)
-    ensemble = Ensemble(hard.labels, job, found.memberships) if found.memberships else hard
+def _measure(
+    found: _Clusterings,
+    whole: Labels,
+    formula: Callable[[Pair], Array],
+    needs: Collection[str],
+    noise: str,
+    job: Job,
+) -> _Point:
+    copies = found.joined()
+    hard = Ensemble(copies, job)
+    ensemble = Ensemble(copies, job, found.memberships) if found.memberships else hard
     ensemble = ensemble.with_noise(noise)
     if ensemble is hard:  # Then the two share their tables.
-        distances, overlaps = hard.score([measure.formula, worst_overlap], measure.needs)
+        distances, overlaps = hard.score([formula, worst_overlap], needs)
     else:
-        (distances,) = ensemble.score([measure.formula], measure.needs)
+        (distances,) = ensemble.score([formula], needs)
         (overlaps,) = hard.score([worst_overlap])
-    clusters = int(namespace(whole).max(whole)) + 1
-    jaccard = cluster_overlaps(encoded(whole), hard.labels, job)[:clusters]
+    xp = namespace(whole.stored)
+    jaccard = cluster_overlaps(whole, copies, job)[: int(xp.max(whole.stored)) + 1]
     value, stderr = ensemble.mean(distances), ensemble.stderr(distances)
-    return _Point(value, stderr, hard.mean(overlaps), jaccard, whole, copies)
+    stored = xp.where(copies.present, copies.stored, ABSENT)
+    return _Point(value, stderr, hard.mean(overlaps), jaccard, whole, stored)
 
 
-def _is_separated(data: Features, labels: Array, job: Job) -> bool:
-    clusters = replace(encoded(labels), present=None)
-    if bool(namespace(labels).any(labels == NOISE_LABEL)):
-        clusters = clusters.with_noise("drop")
-    return has_valleys(Clustering(data, clusters, job).chunk(slice(0, 1))[0])
+def _is_separated(data: Features, labels: Labels, job: Job) -> bool:
+    clustering = Clustering(data, labels.with_noise("drop"), job)
+    return has_valleys(clustering.chunk(slice(0, 1))[0])
 
 
 def local_minima(params: Sequence[Any], curve: np.ndarray) -> list[Any]:

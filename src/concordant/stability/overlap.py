@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from .._backend.job import Job
-from .._backend.ops import as_int, lookup_rows, ratio, widen
-from .._backend.placement import Array, namespace
+from .._backend.ops import as_int, lookup_rows, ratio
+from .._backend.placement import Array, namespace, widen
 from .._backend.segments import segment_max
-from .._inputs.labels import Labels
-from .._inputs.pair import Pair
-from .._subject import score_all, shared
+from .._core.job import Job
+from .._core.labels import Labels
+from .._core.pair import Pair
+from .._core.scoring import score_all
+from .._core.shared import shared
 from ..hard.table import table_of
 
 

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from .._backend.ops import arange, as_int, cast, lookup
-from .._backend.placement import Array, ArrayLike, Placement, beside, namespace, to_host
+from .._backend.placement import Array, ArrayLike, Placement, namespace, to_device_of, to_host
 from .._backend.random import Random
-from .._clustering.data import handed_over, mean_of, read_data, read_objects, wide_blocks
+from .._core.features import Features
+from .._core.options import check_choice, check_number
 from .._inputs.arrays import as_array, as_numbers
-from .._inputs.features import Features
-from .._inputs.options import check_choice, check_number
+from .._inputs.data import read_data, read_objects
 
 Perturb: TypeAlias = Literal["subsample", "noise"] | Callable[[Any, np.random.Generator], Any]
 
@@ -72,20 +71,20 @@ def _subsample(fraction: float, data: Features, random: Random) -> Perturbation:
         )
 
     def draw(count: int) -> Copies:
-        xp, ranks = namespace(data.values), as_int(random.permutations(count, data.n))
+        xp, ranks = namespace(data.array), as_int(random.permutations(count, data.n))
         objects = as_int(xp.argsort(ranks, axis=1, stable=False))[:, :size]
-        features, held = replace(data, values=lookup(data.values[0, ...], objects)), ranks < size
+        features, held = data.holding(data.points_at(objects)), ranks < size
         return Copies(features, xp.where(held, ranks, 0), held)
 
     return Perturbation(draw, size)
 
 
 def _deviations(noise_std: ArrayLike, data: Features) -> Array:
-    """The standard deviation of the noise along each feature, in the units of `data.values`."""
-    xp = namespace(data.values)
+    """The standard deviation of the noise along each feature, in the data's working unit."""
+    xp = namespace(data.array)
     if noise_std is None:
-        mean = mean_of(data)
-        squares = sum(xp.sum((block - mean) ** 2, axis=0) for block in wide_blocks(data))
+        mean = data.mean()
+        squares = sum(xp.sum((block - mean) ** 2, axis=1) for block in data.each_block())
         return _RELATIVE_NOISE * xp.sqrt(squares / data.n)
     given = to_host(as_numbers(as_array([noise_std], "noise_std"), "noise_std"))[0]
     if given.shape not in ((), (data.d,)) or not (np.isfinite(given) & (given >= 0)).all():
@@ -93,15 +92,15 @@ def _deviations(noise_std: ArrayLike, data: Features) -> Array:
             f"noise_std must be a number, or one for each of the {data.d} features, finite and "
             f"not negative, not {noise_std!r}."
         )
-    return beside(np.full(data.d, given, float) / data.unit, data.values)
+    return to_device_of(np.full(data.d, given, float) / data.unit, data.array)
 
 
 def _noise(deviations: Array, data: Features, random: Random) -> Perturbation:
     def draw(count: int) -> Copies:
-        values = random.normal((count, data.n, data.d), data.values.dtype)
+        values = random.normal((count, data.n, data.d), data.array.dtype)
         values *= cast(deviations, values.dtype)
-        values += data.values
-        return Copies(replace(data, values=values))
+        values += data.dense()
+        return Copies(data.holding(values))
 
     return Perturbation(draw, data.n)
 
@@ -109,7 +108,7 @@ def _noise(deviations: Array, data: Features, random: Random) -> Perturbation:
 def _own(
     perturb: Callable[..., Any], data: Features, placement: Placement, random: Random
 ) -> Copies:
-    answer = perturb(handed_over(data, placement), random.host)
+    answer = perturb(placement.give(data.as_given()[0, ...]), random.host)
     copy, objects = answer if isinstance(answer, tuple) and len(answer) == 2 else (answer, None)
     features = read_data(copy, "perturb's result")[0].moved(placement)
     if objects is not None:

@@ -8,10 +8,12 @@ from typing import Any
 from .._backend.blocks import blocks, require_room
 from .._backend.ops import cast, full, put, ratio
 from .._backend.placement import Array, ArrayLike, for_work, namespace, place
-from .._clustering.data import read_objects
-from .._inputs.labels import NOISE_LABEL
+from .._core.labels import NOISE_LABEL
+from .._inputs.data import read_objects
 from .._results import Result
-from .ensemble import ABSENT
+
+ABSENT = -2
+"""In a copy's labels, an object that the copy does not hold."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -7,14 +7,14 @@ import warnings
 import numpy as np
 
 from .._backend.blocks import require_room
-from .._backend.job import Job
 from .._backend.placement import Array, ArrayLike
-from .._inputs.memberships import Memberships
-from .._inputs.options import Noise
+from .._core.calling import Caller
+from .._core.job import Job
+from .._core.memberships import Memberships
+from .._core.options import Noise
+from .._core.resolve import COMPARISONS, IndexLike, resolve
 from .._inputs.partitions import read_partitions
-from ..catalog import IndexLike
-from .distance import read_distance
-from .ensemble import Ensemble
+from .ensemble import Ensemble, as_distance
 
 # More labelings per object than this look like a table with one column per labeling.
 _SUSPECT_RATIO = 4
@@ -37,9 +37,9 @@ def instability_score(
     ----------
     partitions : array of shape (B, n) or (B, n, k)
         At least two labelings, or sets of memberships: from seeds, heads, epochs or resamples.
-    distance : str or callable
-        ``"hamming"`` (after matching), an index of `compare`, or a function ``(a, b) -> distance``.
-        A similarity s from the catalog is used as 1 − s; a function's value is used as it is.
+    distance : str, callable or Index
+        An index of `compare` that has a best value, such as ``"hamming"`` (after matching), or a
+        function ``(a, b) -> distance``. A similarity s, where higher is better, counts as 1 − s.
     noise : {"cluster", "drop", "singletons"}
         How the label −1 is treated. With ``"drop"``, it can mark the objects that a resample
         lacks; pairs with no object in common are left out, and with no other the result is NaN.
@@ -66,10 +66,11 @@ def instability_score(
             f"partitions is read as {batch.batch} labelings of {batch.n} objects. {transpose}",
             stacklevel=2,
         )
-    measure = read_distance(distance, delivery.placement)
+    measure = resolve(distance, COMPARISONS)
+    formula = as_distance(measure, Caller(delivery.placement))
     soft = {}
-    if measure.soft and isinstance(batch, Memberships):
+    if measure.kind != "hard" and isinstance(batch, Memberships):
         soft = {row: batch.rows(slice(row, row + 1)) for row in range(batch.batch)}
     ensemble = Ensemble(batch.hardened(), Job(progress), soft)
-    (distances,) = ensemble.score([measure.formula], measure.needs)
+    (distances,) = ensemble.score([formula], measure.needs)
     return delivery.placement.give(ensemble.mean(distances)[0])

@@ -1,4 +1,4 @@
-"""Kernels for `deviation_sums` and `squared_residuals`.
+"""Kernels for deviations from the points of clusters.
 
 Deviations pass through a buffer: within one expression the compiler would be free to regroup the
 terms, and a large anchor would swallow the digits that subtracting it first preserves.

@@ -1,4 +1,4 @@
-"""Kernels for `deviation_sums` and `squared_residuals`. They widen each value as they read it."""
+"""Kernels for deviations from the points of clusters. They widen each value as they read it."""
 
 import triton
 import triton.language as tl

@@ -12,7 +12,7 @@ import triton.language as tl
 from .. import pair_pass
 from ..bins import BINS, HALF, gain
 from ..ops import arange, cast, empty, full
-from ..placement import Array, beside, namespace
+from ..placement import Array, namespace, to_device_of
 from .distances import COLS, COLUMN_BYTES, differences, padded
 from .launch import launch, tiles_in
 
@@ -69,7 +69,7 @@ class Strips(pair_pass.Strips):
         if reaches:
             xp, step = namespace(p), tiles_in(self._n, _OBJECTS_SAMPLED)
             scales = np.array([(reach, gain(reach)) for reach in reaches])
-            self._scales = beside(scales.astype(f"f{p.itemsize}"), p)
+            self._scales = to_device_of(scales.astype(f"f{p.itemsize}"), p)
             self._common = full((2, _SLOTS), -1, p, xp.int32)
             size = tiles_in(self._n, step)
             _, counts = self._run(

@@ -12,7 +12,7 @@ import triton.language as tl
 
 from .. import tile_statistics
 from ..distances import cancellation_limit
-from ..ops import as_int, contiguous, empty, full, sum_of_squares
+from ..ops import as_int, contiguous, empty, full, squared_norms
 from ..placement import namespace
 from ..space import Space
 from ..threads import split
@@ -115,7 +115,7 @@ class Tiler(tile_statistics.Tiler):
             self._centred = full(shape, 0, points, points.dtype)
             self._centred[:n, :d] = points
             self._centred[:n, :d] -= xp.mean(points, axis=0)
-            self._norms = sum_of_squares(self._centred)
+            self._norms = squared_norms(self._centred)
             self._limits = cancellation_limit(self._norms)
 
     def strips(self, side: int, workers: int) -> list[slice]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..ops import cast, full, row_sums
-from ..placement import Array, beside
+from ..placement import Array, to_device_of
 from ..space import Space
 from ..tile_statistics import Block
 from ..tiles import Tiles
@@ -31,7 +31,7 @@ class Inputs:
         return self.held(np.arange(_N)[None, :] * _K // _N)
 
     def held(self, x: np.ndarray) -> Array:
-        return beside(x, self.like)
+        return to_device_of(x, self.like)
 
 
 def _tally(count: Any, given: Inputs) -> Sequence[Array]:
