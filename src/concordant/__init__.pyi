@@ -67,10 +67,7 @@ from .internal.silhouette import (
 )
 from .internal.usage import ClusterUsage as ClusterUsage, cluster_usage as cluster_usage
 from .internal.xie_beni import xie_beni_score as xie_beni_score
-from .significance.enrichment import (
-    EnrichmentResult as EnrichmentResult,
-    enrichment as enrichment,
-)
+from .significance.enrichment import EnrichmentResult as EnrichmentResult, enrichment as enrichment
 from .significance.gap import GapResult as GapResult, gap_statistic as gap_statistic
 from .significance.monte_carlo import (
     MonteCarloResult as MonteCarloResult,

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import fields
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from array_api_compat import is_array_api_obj
 
 from ._backend.placement import Array, to_host
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _MOST_VALUES_SHOWN = 20
 
@@ -32,6 +35,18 @@ class Result:
         shown = [field.name for field in fields(self) if field.repr]  # type: ignore[arg-type]
         lines = [f"    {name}={describe(getattr(self, name))}," for name in shown]
         return "\n".join([f"{type(self).__name__}(", *lines, ")"])
+
+
+class Plotted(Result):
+    """A result that the function of `concordant.plot` named `_drawn_by` can draw."""
+
+    _drawn_by: ClassVar[str]
+
+    def plot(self, ax: Axes | None = None, **options: Any) -> Axes:
+        """Draw it by its function in `concordant.plot`, with its options, and return the axes."""
+        from . import plot
+
+        return getattr(plot, self._drawn_by)(self, ax=ax, **options)
 
 
 class Report(dict[str, Array]):

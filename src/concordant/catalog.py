@@ -67,123 +67,60 @@ def _fuzzy_rand(method: str, **facts: Any) -> Index:
 
 
 _RECORDS = [
-    _of_table(
-        accuracy.clustering_accuracy,
-        accuracy.accuracy,
-        cost=_MATCHED,
-        default="always",
-        aliases=("acc",),
-    ),
-    _of_table(
-        accuracy.hamming_distance, accuracy.hamming, **_LOWER, cost=_MATCHED, aliases=("hamming",)
-    ),
+    _of_table(accuracy.clustering_accuracy, accuracy.accuracy,
+              cost=_MATCHED, default="always", aliases=("acc",)),
+    _of_table(accuracy.hamming_distance, accuracy.hamming,
+              **_LOWER, cost=_MATCHED, aliases=("hamming",)),
     _of_table(accuracy.purity_score, accuracy.purity),
     _of_pairs(pair_scores.rand_score, pairs.rand, default="always"),
-    _of_pairs(
-        pair_scores.adjusted_rand_score,
-        pairs.adjusted_rand,
-        range=(-0.5, 1),
-        default="always",
-        aliases=("ari",),
-    ),
+    _of_pairs(pair_scores.adjusted_rand_score, pairs.adjusted_rand,
+              range=(-0.5, 1), default="always", aliases=("ari",)),
     _of_pairs(pair_scores.pair_jaccard_score, pairs.pair_jaccard),
     _of_pairs(pair_scores.fowlkes_mallows_score, pairs.fowlkes_mallows),
     _of_table(pair_scores.morey_agresti_score, pairs.morey_agresti, range=(-1, 1)),
     _of_table(information_scores.mutual_info_score, information.mutual_info, **_NATS, best=None),
-    _of_table(
-        information_scores.normalized_mutual_info_score,
-        information.normalized_mutual_info,
-        default="always",
-        aliases=("nmi",),
-    ),
-    _of_table(
-        information_scores.adjusted_mutual_info_score,
-        information.adjusted_mutual_info,
-        **_ADJUSTED,
-        range=(-inf, 1),
-        default="always",
-        aliases=("ami",),
-    ),
-    _of_table(
-        information_scores.expected_mutual_info,
-        information.expected_mutual_info,
-        **_ADJUSTED | _NATS,
-        direction="lower",
-        best=None,
-    ),
-    _of_table(
-        information_scores.variation_of_information,
-        information.variation_of_information,
-        **_LOWER | _NATS,
-    ),
+    _of_table(information_scores.normalized_mutual_info_score, information.normalized_mutual_info,
+              default="always", aliases=("nmi",)),
+    _of_table(information_scores.adjusted_mutual_info_score, information.adjusted_mutual_info,
+              **_ADJUSTED, range=(-inf, 1), default="always", aliases=("ami",)),
+    _of_table(information_scores.expected_mutual_info, information.expected_mutual_info,
+              **_ADJUSTED | _NATS, direction="lower", best=None),
+    _of_table(information_scores.variation_of_information, information.variation_of_information,
+              **_LOWER | _NATS),
     _of_table(information_scores.homogeneity_score, information.homogeneity),
     _of_table(information_scores.completeness_score, information.completeness),
     _of_table(information_scores.v_measure_score, information.v_measure),
+
     _soft(concordance.ndc_score, disagreement.ndc, cost=_CONCORDANCE, default="memberships"),
-    _soft(
-        concordance.aci_score,
-        disagreement.aci,
-        range=(-inf, 1),
-        cost=_CONCORDANCE,
-        default="memberships",
-        needs=(disagreement.CHANCE,),
-    ),
+    _soft(concordance.aci_score, disagreement.aci,
+          range=(-inf, 1), cost=_CONCORDANCE, default="memberships", needs=(disagreement.CHANCE,)),
     _soft(fuzzy_scores.fuzzy_rand_score, fuzzy_scores.fuzzy_rand, cost=_CONCORDANCE),
     _fuzzy_rand("campello", cost="O(n²(k + l))", narrow_terms=True),
     *(_fuzzy_rand(method, cost="O(nkl)") for method in ("frigui", "brouwer", "anderson")),
     _soft(fuzzy_scores.frobenius_rand_score, frobenius.frobenius_rand, **_FROBENIUS),
-    _soft(
-        fuzzy_scores.adjusted_frobenius_rand_score, frobenius.adjusted_frobenius_rand, **_FROBENIUS
-    ),
+    _soft(fuzzy_scores.adjusted_frobenius_rand_score, frobenius.adjusted_frobenius_rand,
+          **_FROBENIUS),
+
     _internal(dispersion.within_ss, dispersion.within, **_LOWER, default="always", units="squared"),
-    _internal(
-        dispersion.between_ss, dispersion.between, best=None, default="always", units="squared"
-    ),
-    _internal(
-        dispersion.calinski_harabasz_score,
-        dispersion.calinski_harabasz,
-        best=None,
-        default="always",
-    ),
-    _internal(
-        dispersion.davies_bouldin_score,
-        dispersion.davies_bouldin,
-        **_LOWER,
-        cost="O(nd + k²d)",
-        default="always",
-    ),
-    _of_distances(
-        silhouette.silhouette_score, silhouette.silhouette, **_SILHOUETTE, default="metric"
-    ),
-    _of_distances(
-        separation.dunn_score, separation.dunn, best=None, default="distances", needs=(EXTREMES,)
-    ),
-    _of_distances(
-        separation.incidence_correlation,
-        separation.correlation,
-        direction="lower",
-        range=(-1, 1),
-        best=-1.0,
-        default="distances",
-        needs=(SPREAD,),
-    ),
+    _internal(dispersion.between_ss, dispersion.between,
+              best=None, default="always", units="squared"),
+    _internal(dispersion.calinski_harabasz_score, dispersion.calinski_harabasz,
+              best=None, default="always"),
+    _internal(dispersion.davies_bouldin_score, dispersion.davies_bouldin,
+              **_LOWER, cost="O(nd + k²d)", default="always"),
+    _of_distances(silhouette.silhouette_score, silhouette.silhouette,
+                  **_SILHOUETTE, default="metric"),
+    _of_distances(separation.dunn_score, separation.dunn,
+                  best=None, default="distances", needs=(EXTREMES,)),
+    _of_distances(separation.incidence_correlation, separation.correlation, direction="lower",
+                  range=(-1, 1), best=-1.0, default="distances", needs=(SPREAD,)),
     _membership(fuzziness.partition_coefficient, fuzziness.coefficient),
     _membership(fuzziness.partition_entropy, fuzziness.entropy, **_LOWER | _NATS),
-    _internal(
-        xie_beni.xie_beni_score,
-        xie_beni.xie_beni,
-        **_LOWER,
-        cost="O(nkd)",
-        default="memberships",
-        uses_memberships=True,
-    ),
-    _of_distances(
-        silhouette.fuzzy_silhouette_score,
-        silhouette.fuzzy_silhouette,
-        **_SILHOUETTE,
-        uses_memberships=True,
-    ),
-]
+    _internal(xie_beni.xie_beni_score, xie_beni.xie_beni,
+              **_LOWER, cost="O(nkd)", default="memberships", uses_memberships=True),
+    _of_distances(silhouette.fuzzy_silhouette_score, silhouette.fuzzy_silhouette,
+                  **_SILHOUETTE, uses_memberships=True),
+]  # fmt: skip
 _BY_NAME = {record.name: record for record in _RECORDS}
 
 INDICES = MappingProxyType(_BY_NAME)

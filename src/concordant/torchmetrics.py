@@ -25,6 +25,10 @@ from ._streaming.stream import State, Stream
 __all__ = ["ExternalScores", "InternalScores"]
 
 
+def _where_it_fits(x: torch.Tensor, device: torch.device) -> torch.Tensor:
+    return x.to(device) if can_hold(device, x.dtype) else x
+
+
 class _Scores(Metric):
     """A `Stream` whose state torchmetrics holds. The ranks meet in `compute`, not before it."""
 
@@ -125,15 +129,8 @@ class _Scores(Metric):
         own = {name: [x.cpu() for x in held] for name, held in self._state.items()}
         states = Ranks(process_group or self.process_group).exchange(own)
         for name in own:
-            setattr(
-                self,
-                name,
-                [
-                    x.to(self.device) if can_hold(self.device, x.dtype) else x
-                    for state in states
-                    for x in state[name]
-                ],
-            )
+            held = [x for state in states for x in state[name]]
+            setattr(self, name, [_where_it_fits(x, self.device) for x in held])
 
     def _apply(self, fn: Callable[..., Any], exclude_state: Sequence[str] = "") -> torch.nn.Module:
         """Follow the parent module's device, but never its dtype."""
@@ -142,8 +139,7 @@ class _Scores(Metric):
             if x.dtype != torch.float64:
                 moved = fn(x)
                 return moved if moved.dtype == x.dtype else x.to(moved.device)
-            device = fn(x.new_empty(0, dtype=torch.int64)).device
-            return x.to(device) if can_hold(device, x.dtype) else x
+            return _where_it_fits(x, fn(x.new_empty(0, dtype=torch.int64)).device)
 
         return super()._apply(move, exclude_state)
 
@@ -237,9 +233,8 @@ class InternalScores(_Scores):
                 'metric="precomputed" needs the distances between mini-batches too. Pass the '
                 "features as data, or the whole matrix to concordant.evaluate."
             )
-        super().__init__(
-            Evaluation(("data", "labels"), indices, noise, metric), progress, **options
-        )
+        stream = Evaluation(("data", "labels"), indices, noise, metric)
+        super().__init__(stream, progress, **options)
 
     def update(self, data: ArrayLike, labels: ArrayLike) -> None:
         """Add a mini-batch: features (n, d), and labels (n,) or (B, n) or memberships (n, k)."""

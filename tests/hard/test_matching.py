@@ -123,5 +123,5 @@ def test_matching_a_table():
     assert matching.accuracy() == 0.7
     with pytest.raises(ValueError, match="matched on a table"):
         matching.accuracy(where=TRUE > 0)
-    with pytest.raises(ValueError, match="one row at a time"):
+    with pytest.raises(ValueError, match="one row of it"):
         cc.match_labels(TRUE, np.stack([PRED, PRED]))

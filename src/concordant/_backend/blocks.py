@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from array_api_compat import is_cupy_array, is_torch_array
 
-from .ops import empty, full, put
+from .ops import full
 from .placement import Array, on_host
 from .threads import Item, Outcome, split, thread_count, thread_map
 
@@ -96,21 +95,3 @@ def sum_blocks(
     shares = split(len(parts), min(room, thread_count()) if on_host(like) and len(parts) > 1 else 1)
     first, *others = map_blocks(run, shares, like)
     return sum(others, first)
-
-
-def fill_columns(
-    work: Callable[[slice], Array],
-    parts: Sequence[slice],
-    shape: tuple[int, ...],
-    dtype: Any,
-    like: Array,
-) -> Array:
-    """A contiguous array whose last axis is `work(part)` for each part, with no second copy."""
-    filled = empty(shape, like, dtype)
-
-    def fill(part: slice) -> None:
-        nonlocal filled
-        filled = put(filled, (..., part), work(part))
-
-    map_blocks(fill, parts, like)
-    return filled

@@ -25,9 +25,8 @@ def repaired(tiles: Array, limits: Array, a: Array, b: Array) -> Array:
     def directly(cells: Array) -> Array:
         i, j = cells // cols, cells // (rows * cols) * cols + cells % cols
         # The remainders let a batch of one stand for all.
-        return squared_norms(
-            lookup(flat_a, i % flat_a.shape[0]) - lookup(flat_b, j % flat_b.shape[0])
-        )
+        i, j = i % flat_a.shape[0], j % flat_b.shape[0]
+        return squared_norms(lookup(flat_a, i) - lookup(flat_b, j))
 
     exact = xp.concat([directly(cells[part]) for part in blocks(cells.shape[0], d, tiles)])
     exact = xp.astype(exact, tiles.dtype, copy=False)

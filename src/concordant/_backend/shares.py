@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from .blocks import blocks, fill_columns, map_blocks
-from .ops import at_least, cast, join, numbers, reshape, row_sums
+from .blocks import blocks, map_blocks
+from .ops import at_least, cast, empty, join, numbers, put, reshape, row_sums
 from .placement import Array, namespace, wide, widen, working
 from .routes import fastest
 
@@ -74,10 +74,14 @@ def screen_rows(values: Array) -> Screening:
 
 
 def share_columns(values: Array, totals: Array, clip: bool, centre: Array) -> Array:
-    (batch, n, k), dtype = values.shape, working(values)
+    batch, n, k = values.shape
+    columns = empty((batch, k, n), values, working(values))
 
-    def block(objects: slice) -> Array:
+    def fill(objects: slice) -> None:
+        nonlocal columns
         shares = shares_of(values[:, objects, :], totals[:, objects], clip)
-        return cast(shares if centre is None else (shares - centre) * 0.5, dtype).mT
+        block = cast(shares if centre is None else (shares - centre) * 0.5, columns.dtype)
+        columns = put(columns, (..., objects), block.mT)
 
-    return fill_columns(block, blocks(n, batch * k, values), (batch, k, n), dtype, values)
+    map_blocks(fill, blocks(n, batch * k, values), values)
+    return columns

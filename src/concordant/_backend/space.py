@@ -73,6 +73,5 @@ def without_self_pairs(tiles: Array, first: int = 0) -> Array:
     """Our own `tiles` (B, r, c), with 0 wherever row `first` + j meets column j."""
     xp, (batch, _, cols) = namespace(tiles), tiles.shape
     diagonal = slice(first * cols, (first + cols) * cols, cols + 1)
-    return xp.reshape(
-        put(xp.reshape(tiles, (batch, -1)), (slice(None), diagonal), 0.0), tiles.shape
-    )
+    flat = put(xp.reshape(tiles, (batch, -1)), (slice(None), diagonal), 0.0)
+    return xp.reshape(flat, tiles.shape)

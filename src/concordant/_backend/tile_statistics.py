@@ -64,11 +64,8 @@ def _typical_distance(space: Space) -> Array:
 def tiler_for(space: Space, needs: Collection[str], tiles: Tiles) -> Tiler:
     """The fastest tiler for one data set of many tiles, whose objects are sorted by cluster."""
     pairs = space.n**2 if space.extra is None else 0  # No kernel adds the extras.
-    variant = (
-        space.metric,
-        min(space.d, _MANY_FEATURES),
-        tuple(need for need in GATHERED if need in needs),
-    )
+    wanted = tuple(need for need in GATHERED if need in needs)
+    variant = space.metric, min(space.d, _MANY_FEATURES), wanted
     return fastest(Tiler, space.points, pairs, space.d, variant)(space, needs, tiles)
 
 

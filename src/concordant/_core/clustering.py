@@ -80,9 +80,7 @@ class Clustering:
     def under(self, metric: str) -> Clustering:
         """The same clustering, for an index that has a metric of its own."""
         if self.metric == "precomputed":
-            raise ValueError(
-                f"X holds precomputed distances, so no index can use metric={metric!r}."
-            )
+            raise ValueError(f"X holds precomputed distances, so {metric=} cannot be used.")
         return self if metric == self.metric else replace(self, metric=metric, memo={})
 
     def arguments(self, show: Callable[[Partition], Array]) -> tuple[Array, Array]:

@@ -109,9 +109,9 @@ class Features:
         return points if self.unit == 1 else points * self.unit
 
     def coordinates_of(self, points: Array) -> Array:
-        """The inverse of `restored`, in the widest float."""
+        """The inverse of `restored`, in working precision."""
         points = widen(points) / self.unit
-        return points if self.origin is None else points - self.origin
+        return cast(points if self.origin is None else points - self.origin, self.array.dtype)
 
     def restored_squares(self, squares: Array) -> Array:
         """Sums of squares in the user's units. Beyond the largest float they are inf."""

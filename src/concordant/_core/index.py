@@ -101,9 +101,8 @@ class Index:
             return super().__reduce_ex__(protocol)
         from .resolve import index
 
-        return partial(index, name=self.name, direction=self.direction, **self.options), (
-            self.record,
-        )
+        rebuild = partial(index, name=self.name, direction=self.direction, **self.options)
+        return rebuild, (self.record,)
 
     @property
     def long_name(self) -> str:
@@ -122,9 +121,8 @@ class Index:
                 raise TypeError(f"The index {self.name!r} {error}.") from error
         if formula is not None:
             formula = _with_options(formula, options)
-        return replace(
-            self, function=function, formula=formula, options={**self.options, **options}
-        )
+        options = {**self.options, **options}
+        return replace(self, function=function, formula=formula, options=options)
 
     def score(self, subject: Any) -> Array:
         """The formula's values (B,) for one chunk of a subject."""
@@ -138,13 +136,8 @@ class Index:
         if self.kind is not None:
             unwanted = {*self.options, *(() if self.uses_metric else ["metric"])}
             settings = {name: value for name, value in settings.items() if name not in unwanted}
-        given = (
-            [second]
-            if self.kind == "membership"
-            else [first]
-            if second is None
-            else [first, second]
-        )
+        given = [first] if second is None else [first, second]
+        given = [second] if self.kind == "membership" else given
         return self.function(*given, **settings)
 
 

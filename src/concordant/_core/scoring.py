@@ -93,3 +93,7 @@ class Delivery(NamedTuple):
 
     def give(self, x: Array) -> Array:
         return self.placement.give(x if self.batched else x[0, ...])
+
+    def refuse_batch(self, taker: str) -> None:
+        if self.batched:
+            raise ValueError(f"{taker} is for one partition, not a batch. Pass one row of it.")

@@ -13,12 +13,12 @@ from .._backend.threads import split
 from .._core.clustering import Clustering
 from .._core.features import Features
 from .._core.job import Job
-from .._core.memberships import Partition
 from .._core.options import read_metric
 from .._core.scoring import Delivery, score_all
 from .arrays import as_array
 from .features import read_features
-from .partitions import read_partitions
+from .layout import check_lengths
+from .partitions import extent_of, read_partitions
 
 
 def read_clustering(
@@ -26,8 +26,8 @@ def read_clustering(
     a: ArrayLike,
     noise: str = "cluster",
     *,
-    name: str = "a",
-    hard: bool = False,
+    name: str = "labels",
+    hard: bool = True,
     metric: str = "euclidean",
     job: Job | None = None,
     others: Sequence[Array] = (),
@@ -39,7 +39,7 @@ def read_clustering(
     features = None
     if data:
         features = read_features(data[0])
-        _check_shapes(features, partition, tuple(data[0].shape), name)
+        check_lengths(("X", name), (features.batch, features.n, features.d), extent_of(partition))
         if metric == "precomputed":
             _check_distances(features)
         features = features.moved(delivery.placement)
@@ -58,26 +58,6 @@ def score_clustering(
     """Read data and a partition, and return one index of them to the caller."""
     clustering, delivery = read_clustering(X, a, noise, job=Job(progress), **options)
     return delivery.give(score_all(clustering, [formula])[0])
-
-
-def _check_shapes(
-    features: Features, partition: Partition, shape: tuple[int, ...], name: str
-) -> None:
-    if features.n != partition.n:
-        hint = f"Pass one row of X for each entry of {name}."
-        if features.d == partition.n:
-            hint = "X needs one row per object: transpose it."
-        elif partition.batch == features.n:
-            hint = f"An integer matrix is a batch with one labeling per row: transpose {name}."
-        raise ValueError(
-            f"X and {name} must have the same length, but X of shape {shape} has {features.n} "
-            f"objects and {name} has {partition.n}. {hint}"
-        )
-    if features.batch != partition.batch and 1 not in (features.batch, partition.batch):
-        raise ValueError(
-            f"X is a batch of {features.batch} data sets, but {name} of {partition.batch} "
-            "partitions. Give both the same batch size, or one of them no batch axis."
-        )
 
 
 def _check_distances(features: Features) -> None:
@@ -101,9 +81,7 @@ def _check_distances(features: Features) -> None:
     found = xp.max(xp.stack(map_blocks(screen, pairs, matrix)), axis=0)
     objects = arange(n, matrix)
     diagonal = matrix[arange(features.batch, matrix)[:, None], objects, objects]
-    largest, negative, skew, to_self = numbers(
-        found[0], found[1], found[2], xp.max(xp.abs(diagonal))
-    )
+    largest, negative, skew, to_self = numbers(*xp.unstack(found), xp.max(xp.abs(diagonal)))
     # Distances from a matrix product are only good to the root of the precision.
     slack = 4 * math.sqrt(epsilon(matrix)) * largest
     if to_self > slack or features.origin is not None:

@@ -8,18 +8,13 @@ from .._backend.ops import cast, epsilon
 from .._backend.placement import Array, namespace, working
 from .._core.features import Features, largest_magnitude
 from .arrays import as_numbers, kind_of, missing_error
+from .layout import data_sets
 
 
 def read_features(x: Array, name: str = "X") -> Features:
     """Check an array (n,), (n, d) or (B, n, d) of real numbers."""
-    x = as_numbers(x, name)
-    if x.ndim > 3:
-        raise ValueError(
-            f"{name} has shape {tuple(x.shape)}, but data are (n,), (n, d) or a batch (B, n, d). "
-            f"Flatten each object's features: {name}.reshape(len({name}), -1)."
-        )
-    xp, dtype = namespace(x), working(x)
-    values = x if x.ndim == 3 else x[None, ...] if x.ndim == 2 else x[None, :, None]
+    x = data_sets(as_numbers(x, name), name)
+    xp, dtype, values = namespace(x), working(x), x if x.ndim == 3 else x[None, ...]
     features = Features(cast(values, dtype), batched=x.ndim == 3)
     largest = largest_magnitude(features.dense())
     if not math.isfinite(largest):

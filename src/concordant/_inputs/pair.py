@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
 import numpy as np
 
@@ -35,25 +35,19 @@ def read_pair(
     *,
     names: tuple[str, str] = ("a", "b"),
     hard: bool = False,
-    needs: Collection[str] = (),
     job: Job | None = None,
 ) -> tuple[Pair, Delivery]:
     if noise == "cluster" and _are_few_plain_labels(a, b):
         true, pred = in_range(a[None], *host_bounds(a)), in_range(b[None], *host_bounds(b))
         if true and pred:
-            return Pair(true, pred, job or Job(), needs), _UNBATCHED_NUMPY
+            return Pair(true, pred, job or Job()), _UNBATCHED_NUMPY
     (first, second), delivery = read_partitions(dict(zip(names, (a, b))), noise, hard=hard)
-    return Pair(first, second, job or Job(), needs), delivery
+    return Pair(first, second, job or Job()), delivery
 
 
 def score_pair(
-    formula: Callable[[Pair], Array],
-    a: ArrayLike,
-    b: ArrayLike,
-    noise: str,
-    progress: bool = True,
-    needs: Collection[str] = (),
+    formula: Callable[[Pair], Array], a: ArrayLike, b: ArrayLike, noise: str, progress: bool = True
 ) -> Array:
     """Read two partitions, hard or soft, and return one index of them to the caller."""
-    pair, delivery = read_pair(a, b, noise, needs=needs, job=Job(progress))
+    pair, delivery = read_pair(a, b, noise, job=Job(progress))
     return delivery.give(score_all(pair, [formula])[0])

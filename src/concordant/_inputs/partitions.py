@@ -15,6 +15,7 @@ from .._core.options import NOISE, check_choice
 from .._core.scoring import Delivery
 from .arrays import as_array, as_numbers, kind_of, missing_error
 from .encoding import encode_labels
+from .layout import check_lengths, objects_in
 from .memberships import read_memberships
 
 
@@ -37,7 +38,7 @@ def read_partitions(
     classified, batched = zip(*map(_classify, arrays, names, [hard] * len(names)))
     partitions: list[Partition] = encode_labels(classified, names, noise)
     if len(partitions) == 2:
-        _check_shapes(partitions, names, arrays)
+        check_lengths(names, *map(extent_of, partitions))
     if placement.home is not None:
         partitions = [partition.moved(placement) for partition in partitions]
     return partitions, Delivery(placement, any(batched))
@@ -59,13 +60,9 @@ def _classify(x: Array, name: str, hard: bool) -> tuple[Partition | Array, bool]
     if isinstance(x, Labels):
         return x, False
     x = for_work(x)
+    objects_in(x, name)
     if x.ndim == 1:
         return x[None, :], False
-    if x.ndim > 3:
-        raise ValueError(
-            f"{name} has shape {tuple(x.shape)}, but labels are (n,) or (B, n), and memberships "
-            "(n, k) or (B, n, k). Flatten its leading axes into one."
-        )
     if x.shape[-1] == 1:
         return namespace(x).reshape(x, (-1, x.shape[-2])), x.ndim == 3
     kind = kind_of(x)
@@ -106,20 +103,5 @@ def _is_one_hot(x: Array) -> bool:
     return True
 
 
-def _check_shapes(partitions: Sequence[Partition], names: list[str], given: list[Array]) -> None:
-    (a, b), (first, second) = partitions, names
-    if a.n == b.n and (a.batch == b.batch or 1 in (a.batch, b.batch)):
-        return
-    shapes = " and ".join(str((x.n,) if isinstance(x, Labels) else tuple(x.shape)) for x in given)
-    if a.n == b.n:
-        raise ValueError(
-            f"{first} and {second} are batches of {a.batch} and {b.batch} partitions (shapes "
-            f"{shapes}). Give both the same batch size, or one of them a single partition."
-        )
-    hint = "Pass one entry per object in each."
-    if a.batch == b.n or b.batch == a.n:
-        hint = "An integer matrix is a batch with one labeling per row: transpose it."
-    raise ValueError(
-        f"{first} and {second} must have the same length, but they describe {a.n} and {b.n} "
-        f"objects (shapes {shapes}). {hint}"
-    )
+def extent_of(partition: Partition) -> tuple[int, int, int]:
+    return partition.batch, partition.n, partition.size if partition.from_memberships else 1

@@ -10,15 +10,7 @@ import numpy as np
 
 from .._backend.blocks import batches
 from .._backend.ops import numbers
-from .._backend.placement import (
-    Array,
-    ArrayLike,
-    Placement,
-    for_work,
-    namespace,
-    on_host,
-    to_host,
-)
+from .._backend.placement import Array, ArrayLike, Placement, for_work, namespace, on_host, to_host
 from .._core.labels import Labels
 from .arrays import as_array, as_numbers, kind_of, missing_error
 from .partitions import read_partitions
@@ -75,11 +67,7 @@ def _read_labelings(
     given: dict[str, ArrayLike], noise: str, others: tuple[Array, ...] = ()
 ) -> tuple[list[Labels], Placement]:
     partitions, delivery = read_partitions(given, noise, hard=True, others=others)
-    if delivery.batched:
-        raise ValueError(
-            "labels must be one labeling of shape (n,), not a batch or a matrix. The order of the "
-            "arguments is (labels, terms); for several labelings, make one call each."
-        )
+    delivery.refuse_batch("enrichment, whose arguments are (labels, terms),")
     masks = [partition.present for partition in partitions if partition.present is not None]
     present = masks[0] & masks[-1] if masks else None
     labelings = [replace(p.hardened(), present=present).compacted() for p in partitions]

@@ -71,7 +71,9 @@ def evaluate_with(
     noise: str = "cluster",
 ) -> Report:
     """`evaluate`, with its pass over distances shared among the workers of `job`."""
-    clustering, delivery = read_clustering(X, a, noise, metric=metric, job=job)
+    clustering, delivery = read_clustering(
+        X, a, noise, name="a", hard=False, metric=metric, job=job
+    )
     defaults = defaults_for(clustering.metric, clustering.partition.from_memberships)
     chosen = select(indices, EVALUATIONS, defaults)
     if are_unnamed(indices):
@@ -93,8 +95,6 @@ def defaults_for(metric: str, memberships: bool) -> list[str]:
 
 
 def _applies(index: Index, clustering: Clustering) -> bool:
-    if index.kind == "membership":
-        return True
-    return clustering.features is not None and (
-        index.uses_metric or clustering.metric != "precomputed"
-    )
+    has_data = clustering.features is not None
+    fits = index.uses_metric or clustering.metric != "precomputed"
+    return index.kind == "membership" or (has_data and fits)

@@ -11,14 +11,14 @@ from .._backend.placement import ArrayLike, for_work, to_device_of
 from .._core.labels import NOISE_LABEL
 from .._core.options import check_count
 from .._core.resolve import COMPARISONS, Indices
+from .._inputs.layout import check_lengths, objects_in
 from .._reports.compare import compare_with
 from .._results import Report
 from . import cells
 from .pieces import (
     are_plain_labels,
     as_given,
-    check_lengths,
-    count_objects,
+    extent_of_piece,
     is_empty,
     is_soft,
     joined,
@@ -50,10 +50,7 @@ class Comparison(Stream):
         sizes: tuple[int | None, int | None] = (None, None),
     ) -> None:
         super().__init__(names, indices, noise)
-        self.sizes = [
-            None if size is None else check_count(name, size)
-            for name, size in zip(_SIZE_NAMES, sizes)
-        ]
+        self.sizes = [k if k is None else check_count(n, k) for n, k in zip(_SIZE_NAMES, sizes)]
         self.fixed = () if None in sizes else tuple(size for size in self.sizes if size)
         self.has_soft_indices = any(index.kind == "soft" for index in self.chosen().values())
 
@@ -81,10 +78,10 @@ class Comparison(Stream):
     def _read(self, state: State, first: ArrayLike, second: ArrayLike) -> list[Tensor]:
         a, b = (read_tensor(x, name, labels=True) for x, name in zip((first, second), self.names))
         pieces = [
-            partition_piece(a, self.names[0], count_objects(b), self.habits),
-            partition_piece(b, self.names[1], count_objects(a), self.habits),
+            partition_piece(a, self.names[0], objects_in(b, self.names[1]), self.habits),
+            partition_piece(b, self.names[1], objects_in(a, self.names[0]), self.habits),
         ]
-        check_lengths(pieces, self.names)
+        check_lengths(self.names, *map(extent_of_piece, pieces))
         thorough = not self.fixed and not any(state.values())
         return [self._screen(state, x, side, thorough) for side, x in enumerate(pieces)]
 

@@ -8,17 +8,10 @@ from .._backend.placement import ArrayLike
 from .._core.index import Index
 from .._core.options import read_metric
 from .._core.resolve import EVALUATIONS, Indices, select
+from .._inputs.layout import check_lengths, data_sets, objects_in
 from .._reports.evaluate import defaults_for, evaluate_with
 from .._results import Report
-from .pieces import (
-    as_given,
-    check_lengths,
-    data_piece,
-    is_empty,
-    on_one_device,
-    partition_piece,
-    read_tensor,
-)
+from .pieces import as_given, extent_of_piece, is_empty, on_one_device, partition_piece, read_tensor
 from .ranks import Ranks
 from .stream import State, Stream
 
@@ -49,12 +42,13 @@ class Evaluation(Stream):
             return
         data = None
         if first is not None:
-            data = data_piece(read_tensor(first, self.names[0], labels=False), self.names[0])
+            data = data_sets(read_tensor(first, self.names[0], labels=False), self.names[0])
         given = read_tensor(second, self.names[1], labels=True)
+        objects_in(given, self.names[1])
         n = None if data is None else data.shape[-2]
         partition = partition_piece(given, self.names[1], n, self.habits)
         if data is not None:
-            check_lengths([data, partition], self.names)
+            check_lengths(self.names, extent_of_piece(data), extent_of_piece(partition))
         partition = self._screen(state, partition, 1, thorough=not any(state.values()))
         if data is not None:
             data, partition = on_one_device([data, partition])

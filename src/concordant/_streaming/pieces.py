@@ -63,6 +63,10 @@ def layout_of(piece: Tensor) -> tuple[Any, ...]:
     return *piece.shape[:-2], "n", piece.shape[-1]
 
 
+def extent_of_piece(piece: Tensor) -> tuple[int, ...]:
+    return (1, *piece.shape)[-3:]
+
+
 def is_soft(piece: Tensor) -> bool:
     return piece.shape[-1] > 1
 
@@ -125,13 +129,6 @@ def _numbered(x: np.ndarray, name: str) -> np.ndarray:
     return numbers[labels.codes].reshape(x.shape)
 
 
-def count_objects(x: Tensor) -> int | None:
-    """How many objects a partition has. An integer matrix alone does not say."""
-    if x.ndim == 2 and not x.is_floating_point():
-        return None
-    return x.shape[-2] if x.ndim > 1 else x.shape[0]
-
-
 def partition_piece(x: Tensor, name: str, n: int | None, habits: dict[str, bool]) -> Tensor:
     """Labels or memberships as a piece, given the `n` objects that the other argument has.
 
@@ -139,9 +136,7 @@ def partition_piece(x: Tensor, name: str, n: int | None, habits: dict[str, bool]
     """
     if x.ndim == 1:
         return x.unsqueeze(1)
-    if x.ndim > 3:
-        read_partitions({name: x})  # Raises.
-    if count_objects(x) is None:
+    if x.ndim == 2 and not x.is_floating_point():
         rows, cols = x.shape
         if cols == 1 and (n != 1 or rows == 1):
             return x[None] if rows == 1 and habits.get(name) else x
@@ -162,26 +157,6 @@ def screened(piece: Tensor) -> tuple[Tensor, Tensor | None]:
         valid = are_memberships(for_work(piece))
         return piece, None if on_host(valid) and valid else as_tensor(~valid)
     return piece.long(), ~((piece == piece.round()) & (piece.abs() < 2.0**63)).all()
-
-
-def data_piece(x: Tensor, name: str) -> Tensor:
-    if x.ndim > 3:
-        raise ValueError(
-            f"{name} has shape {tuple(x.shape)}, but data are (n,), (n, d) or a batch (B, n, d). "
-            f"Flatten each object's features: {name}.flatten(1)."
-        )
-    return x.unsqueeze(1) if x.ndim == 1 else x
-
-
-def check_lengths(pieces: Sequence[Tensor], names: Sequence[str]) -> None:
-    a, b = pieces
-    batches = {x.shape[0] for x in pieces if x.ndim == 3} - {1}
-    if a.shape[-2] != b.shape[-2] or len(batches) > 1:
-        raise ValueError(
-            f"{names[0]} and {names[1]} must have the same length and batch size, but they are "
-            f"read as {tuple(as_given(a).shape)} and {tuple(as_given(b).shape)}. Pass one entry "
-            "or row per object in each; if one has a column per object, transpose it."
-        )
 
 
 def check_layout(piece: Tensor, earlier: Sequence[Tensor], name: str) -> None:

@@ -141,10 +141,8 @@ class Contingency:
         parts = []
         for part, row_place, col_place in zip((self, other), row_places, col_places):
             rows, cols, counts = map(placement.bring, part._table.cells())
-            rows, cols = (
-                lookup(to_device_of(row_place, rows), rows),
-                lookup(to_device_of(col_place, cols), cols),
-            )
+            rows = lookup(to_device_of(row_place, rows), rows)
+            cols = lookup(to_device_of(col_place, cols), cols)
             soft = self._table.is_soft or other._table.is_soft
             parts.append((rows, cols, widen(counts) if soft else counts))
         rows, cols, counts = (join(part, axis=1) for part in zip(*parts))

@@ -22,7 +22,7 @@ from .._backend.placement import (
 from .._core.labels import NOISE_LABEL, Labels
 from .._core.options import Noise, check_count
 from .._core.pair import Pair
-from .._core.scoring import Delivery, nan_where
+from .._core.scoring import nan_where
 from .._inputs.arrays import as_array, as_numbers
 from .._inputs.partitions import read_partitions
 from .arguments import read_table
@@ -157,7 +157,7 @@ class Matching:
             (true,), delivery = read_partitions(
                 {"labels_true": labels_true}, hard=True, others=[given]
             )
-            _refuse_batch(delivery)
+            delivery.refuse_batch("A Matching")
             places, placement = _places(true.hardened(), self._classes), delivery.placement
             actual = lookup(to_device_of(places, true.array), true.hardened().codes[0, :])
             counted = actual == actual
@@ -230,14 +230,6 @@ def _share(right: Array, counted: Array, placement: Placement) -> Array:
     return placement.give(share[0, ...])
 
 
-def _refuse_batch(delivery: Delivery) -> None:
-    if delivery.batched:
-        raise ValueError(
-            "A Matching is for one pair of labelings, but this is a batch. Pass one row at a "
-            "time; clustering_accuracy scores a whole batch."
-        )
-
-
 def match_labels(
     labels_true: ArrayLike,
     labels_pred: ArrayLike = None,
@@ -270,7 +262,7 @@ def match_labels(
     ['cat', None, 'dog']
     """
     subject, delivery = read_table(labels_true, labels_pred, noise)
-    _refuse_batch(delivery)
+    delivery.refuse_batch("A Matching")
     if isinstance(subject, Pair):
         table = labelled(table_of(subject), (subject.a, subject.b), delivery)
         return Matching(table, subject, many_to_one)

@@ -86,19 +86,19 @@ def sum_of_squares(X: ArrayLike, labels: ArrayLike, *, noise: Noise = "cluster")
     >>> [float(x) for x in sum_of_squares([1, 2, 4, 5], [0, 0, 1, 1])]
     [1.0, 9.0, 10.0]
     """
-    clustering, delivery = read_clustering(X, labels, noise, name="labels", hard=True)
+    clustering, delivery = read_clustering(X, labels, noise)
     inside, outside = score_all(clustering, [within, between])
     return SumOfSquares(*map(delivery.give, (inside, outside, inside + outside)))
 
 
 def within_ss(X: ArrayLike, labels: ArrayLike, *, noise: Noise = "cluster") -> Array:
     """`sum_of_squares(X, labels).within`, as an index."""
-    return score_clustering(within, X, labels, noise, name="labels", hard=True)
+    return score_clustering(within, X, labels, noise)
 
 
 def between_ss(X: ArrayLike, labels: ArrayLike, *, noise: Noise = "cluster") -> Array:
     """`sum_of_squares(X, labels).between`, as an index."""
-    return score_clustering(between, X, labels, noise, name="labels", hard=True)
+    return score_clustering(between, X, labels, noise)
 
 
 def calinski_harabasz_score(X: ArrayLike, labels: ArrayLike, *, noise: Noise = "cluster") -> Array:
@@ -129,7 +129,7 @@ def calinski_harabasz_score(X: ArrayLike, labels: ArrayLike, *, noise: Noise = "
     >>> float(calinski_harabasz_score([1, 2, 4, 5], [0, 0, 1, 1]))
     18.0
     """
-    return score_clustering(calinski_harabasz, X, labels, noise, name="labels", hard=True)
+    return score_clustering(calinski_harabasz, X, labels, noise)
 
 
 def davies_bouldin_score(
@@ -165,4 +165,4 @@ def davies_bouldin_score(
     >>> float(davies_bouldin_score([1, 2, 5, 6], [0, 0, 1, 1]))
     0.25
     """
-    return score_clustering(davies_bouldin, X, labels, noise, progress, name="labels", hard=True)
+    return score_clustering(davies_bouldin, X, labels, noise, progress)

@@ -194,9 +194,7 @@ class _MeanDistances:
             while self._unfinished:
                 self._offer(*self._unfinished.popitem())
         # A large cluster's columns are spread over the workers, whose parts have to be added.
-        if ahead := sorted(
-            {block.large for block in later if block.large is not None} - {rows.large}
-        ):
+        if ahead := sorted({b.large for b in later if b.large is not None} - {rows.large}):
             nothing = _neutral("sum", rows.codes.shape, rows.codes)
             means = self._job.combine(join([to_large.get(large, nothing) for large in ahead]))
             self._offer(rows.place, namespace(means).min(means, axis=0, keepdims=True))

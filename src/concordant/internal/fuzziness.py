@@ -86,7 +86,9 @@ def partition_coefficient(
     >>> float(partition_coefficient([[1.0, 0.0], [0.5, 0.5]]))
     0.75
     """
-    return score_clustering(partial(coefficient, normalize=normalize), None, U, noise, name="U")
+    return score_clustering(
+        partial(coefficient, normalize=normalize), None, U, noise, name="U", hard=False
+    )
 
 
 def partition_entropy(U: ArrayLike, *, noise: Noise = "cluster") -> Array:
@@ -114,4 +116,4 @@ def partition_entropy(U: ArrayLike, *, noise: Noise = "cluster") -> Array:
     >>> round(float(partition_entropy([[1.0, 0.0], [0.5, 0.5]])), 4)
     0.3466
     """
-    return score_clustering(entropy, None, U, noise, name="U")
+    return score_clustering(entropy, None, U, noise, name="U", hard=False)

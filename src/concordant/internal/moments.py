@@ -86,12 +86,9 @@ class Moments:
         batch, size, d = self.anchors.shape
 
         def gaps(part: slice) -> Array:
-            anchors, offsets = (
-                lookup_rows(x, others[:, part]) for x in (self.anchors, self.offsets)
-            )
-            return squared_norms(
-                (widen(self.anchors[:, part, :]) - anchors) + (self.offsets[:, part, :] - offsets)
-            )
+            anchors = widen(self.anchors[:, part, :]) - lookup_rows(self.anchors, others[:, part])
+            offsets = self.offsets[:, part, :] - lookup_rows(self.offsets, others[:, part])
+            return squared_norms(anchors + offsets)
 
         return join([gaps(part) for part in blocks(size, batch * d, others)], axis=1)
 

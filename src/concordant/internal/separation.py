@@ -80,9 +80,7 @@ def dunn_score(
     >>> float(dunn_score([1, 2, 4, 5], [0, 0, 1, 1]))
     2.0
     """
-    return score_clustering(
-        dunn, X, labels, noise, progress, name="labels", hard=True, metric=metric
-    )
+    return score_clustering(dunn, X, labels, noise, progress, metric=metric)
 
 
 def incidence_correlation(
@@ -124,6 +122,4 @@ def incidence_correlation(
     >>> round(float(incidence_correlation([1, 2, 4, 5], [0, 0, 1, 1])), 4)
     -0.8528
     """
-    return score_clustering(
-        correlation, X, labels, noise, progress, name="labels", hard=True, metric=metric
-    )
+    return score_clustering(correlation, X, labels, noise, progress, metric=metric)

@@ -155,9 +155,7 @@ def silhouette_score(
             objects = to_device_of(sample(clustering.n), clustering.partition.array)
             return silhouette(clustering.subset(objects))
 
-    return score_clustering(
-        formula, X, labels, noise, progress, name="labels", hard=True, metric=metric
-    )
+    return score_clustering(formula, X, labels, noise, progress, metric=metric)
 
 
 def silhouette_samples(
@@ -196,9 +194,7 @@ def silhouette_samples(
     >>> silhouette_samples([0, 1, 5], [0, 0, 1]).tolist()
     [0.8, 0.75, 0.0]
     """
-    return score_clustering(
-        _silhouettes_in_place, X, labels, noise, progress, name="labels", hard=True, metric=metric
-    )
+    return score_clustering(_silhouettes_in_place, X, labels, noise, progress, metric=metric)
 
 
 def fuzzy_silhouette_score(
@@ -246,4 +242,4 @@ def fuzzy_silhouette_score(
     0.6914
     """
     formula = bound(fuzzy_silhouette, alpha=alpha)
-    return score_clustering(formula, X, U, noise, progress, name="U", metric=metric)
+    return score_clustering(formula, X, U, noise, progress, name="U", hard=False, metric=metric)

@@ -180,7 +180,9 @@ def xie_beni_score(
     0.0426
     """
     formula, given = bound(xie_beni, m=m), [] if centers is None else [as_array(centers, "centers")]
-    clustering, delivery = read_clustering(X, U, noise, name="U", job=Job(progress), others=given)
+    clustering, delivery = read_clustering(
+        X, U, noise, name="U", hard=False, job=Job(progress), others=given
+    )
     if given:
         if not (u := clustering.partition).from_memberships:
             # From here on, a code is a row of the centres.

@@ -8,7 +8,6 @@ import numpy as np
 
 from .._backend.placement import to_host
 from .._core.labels import Labels
-from .._core.scoring import Delivery
 
 
 class Bands(NamedTuple):
@@ -40,8 +39,3 @@ def bands_of(labels: Labels, most: int, within: np.ndarray | None = None) -> Ban
         order = order[(2 * np.arange(most) + 1) * total // (2 * most)]
     used, starts = np.unique(codes[order], return_index=True)
     return Bands(order, np.append(starts, len(order)), labels.label_values()[used], total)
-
-
-def refuse_batch(delivery: Delivery) -> None:
-    if delivery.batched:
-        raise ValueError("A plot shows one clustering, but this is a batch. Pass one row of it.")

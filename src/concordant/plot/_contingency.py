@@ -12,7 +12,6 @@ from .._backend.placement import ArrayLike, to_host
 from .._core.options import Noise, check_choice, check_count
 from ..hard.matching import match_labels
 from ..hard.matrices import contingency as tabulate, contingency_matrix
-from ._bands import refuse_batch
 from ._canvas import axes_for, inches_for, label_axes, name_ticks, part_of, points_per_unit
 from ._heatmap import draw_heatmap, ink_on
 
@@ -56,7 +55,7 @@ def contingency(
         check_choice("normalize", normalize, ("true", "pred"))
     max_labels = check_count("max_labels", max_labels)
     table = tabulate(labels_true, labels_pred, noise=noise)
-    refuse_batch(table._delivery)
+    table._delivery.refuse_batch("A plot")
     counts = contingency_matrix(table, sparse=True)
     if counts.nnz == 0:
         raise ValueError("The table has no objects to plot.")

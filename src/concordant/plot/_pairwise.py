@@ -14,7 +14,7 @@ from .._inputs.clustering import read_clustering
 from .._inputs.partitions import read_partitions
 from ..internal.space import space_of
 from ..stability.result import InstabilityResult
-from ._bands import Bands, bands_of, refuse_batch
+from ._bands import Bands, bands_of
 from ._canvas import axes_for, inches_for, label_axes, name_ticks, part_of, short
 from ._heatmap import draw_heatmap
 
@@ -53,8 +53,8 @@ def similarity_matrix(
     (4, 4)
     """
     max_objects = check_count("max_objects", max_objects, 2)
-    clustering, delivery = read_clustering(X, labels, noise, name="labels", metric=metric)
-    refuse_batch(delivery)
+    clustering, delivery = read_clustering(X, labels, noise, metric=metric, hard=False)
+    delivery.refuse_batch("A plot")
     bands = bands_of(clustering.partition.hardened(), max_objects)
     sample = clustering.subset(to_device_of(bands.objects, clustering.partition.array))
     distances = to_host(space_of(sample).matrix())[0]
@@ -66,11 +66,7 @@ def similarity_matrix(
 
 
 def consensus(
-    result: InstabilityResult,
-    param: Any = None,
-    *,
-    max_objects: int = 1000,
-    ax: Axes | None = None,
+    result: InstabilityResult, param: Any = None, *, max_objects: int = 1000, ax: Axes | None = None
 ) -> Axes:
     """Draw how often perturbed copies put two objects together. Stable clusters are solid blocks.
 

@@ -9,7 +9,7 @@ from .._backend.placement import ArrayLike, to_host
 from .._core.options import Metric, Noise
 from .._inputs.partitions import read_partitions
 from ..internal.silhouette import silhouette_samples
-from ._bands import bands_of, refuse_batch
+from ._bands import bands_of
 from ._canvas import BLUE, SKY, VERMILION, add_legend, axes_for, inches_for, label_axes, name_ticks
 
 # More bars than a figure has rows of pixels.
@@ -50,7 +50,7 @@ def silhouette(
     'Mean 0.900'
     """
     (partition,), delivery = read_partitions({"labels": labels}, noise)
-    refuse_batch(delivery)
+    delivery.refuse_batch("A plot")
     clusters = partition.hardened()
     scored = delivery.give(clusters.codes) if clusters.from_memberships else labels
     values = to_host(silhouette_samples(X, scored, metric=metric, noise=noise, progress=progress))

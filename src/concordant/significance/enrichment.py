@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,12 +16,9 @@ from .._core.job import Job
 from .._core.options import Noise
 from .._core.scoring import blank_empty
 from .._inputs.terms import read_annotated
-from .._results import Result
+from .._results import Plotted
 from .hypergeometric import log_upper_tail
 from .term_counts import count_terms
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _TABLE_COLUMNS = {
     "count": "counts",
@@ -37,7 +34,7 @@ _ELEMENTS_PER_TEST = 8
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class EnrichmentResult(Result):
+class EnrichmentResult(Plotted):
     """The result of `enrichment`. Its tables have a row per cluster and a column per term.
 
     Attributes
@@ -58,6 +55,7 @@ class EnrichmentResult(Result):
         Objects in each cluster, and objects that carry each term.
     """
 
+    _drawn_by = "enrichment"
     clusters: Array
     terms: Array
     counts: Array
@@ -90,12 +88,6 @@ class EnrichmentResult(Result):
                 "to_frame needs pandas. Run `pip install pandas`, or use to_dict.", name="pandas"
             ) from error
         return pd.DataFrame(self.to_dict(), copy=False)
-
-    def plot(self, ax: Axes | None = None, **options: Any) -> Axes:
-        """Draw the most enriched terms as a heat map: see `concordant.plot.enrichment`."""
-        from .. import plot
-
-        return plot.enrichment(self, ax=ax, **options)
 
 
 def enrichment(

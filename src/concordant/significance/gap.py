@@ -6,7 +6,6 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise, product
-from typing import Any
 
 from .._backend.ops import join
 from .._backend.placement import Array, ArrayLike, namespace, to_host
@@ -19,13 +18,13 @@ from .._core.options import NOISE, Noise, check_choice, check_count
 from .._core.scoring import nan_where, score_all
 from .._inputs.data import read_data
 from .._inputs.params import along_axis, read_params
-from .._results import Result
+from .._results import Plotted
 from ..internal.dispersion import within
 from .nulls import Bounds, Null, null_sampler
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class GapResult(Result):
+class GapResult(Plotted):
     """The result of `gap_statistic`.
 
     Attributes
@@ -38,16 +37,11 @@ class GapResult(Result):
         The first k whose gap is at least the next one's less its `stderr`, or else the largest.
     """
 
+    _drawn_by = "curve"
     ks: list[int]
     values: Array
     stderr: Array
     best: int
-
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the curve, and return the matplotlib axes."""
-        from .. import plot
-
-        return plot.curve(self, ax=ax)
 
 
 def gap_statistic(

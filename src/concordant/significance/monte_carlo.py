@@ -16,13 +16,13 @@ from .._core.options import NOISE, Metric, Noise, check_choice, check_count, rea
 from .._core.resolve import EVALUATIONS, IndexLike, resolve
 from .._inputs.data import read_data
 from .._inputs.params import plain
-from .._results import Result
+from .._results import Plotted
 from .nulls import Bounds, Null, null_sampler
 from .pvalues import Alternative, choose_alternative, pvalue, rounding
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class MonteCarloResult(Result):
+class MonteCarloResult(Plotted):
     """The result of `monte_carlo_test`.
 
     Attributes
@@ -36,17 +36,12 @@ class MonteCarloResult(Result):
         The index of each null set's clustering.
     """
 
+    _drawn_by = "null_distribution"
     index: str
     alternative: str
     statistic: Array
     pvalue: Array
     null_distribution: Array
-
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the null histogram with the observed value, and return the matplotlib axes."""
-        from .. import plot
-
-        return plot.null_distribution(self, ax=ax)
 
 
 def monte_carlo_test(

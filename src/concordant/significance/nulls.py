@@ -77,16 +77,12 @@ def _read_bounds(bounds: Any, data: Features) -> tuple[Array, Array]:
     ends = np.array([low, high], float)
     if not np.isfinite(ends).all() or (low > high).any():
         raise ValueError(f"{form}, finite and with low ≤ high, not {bounds!r}.")
-    ends = _in_coordinates_of(data, to_device_of(ends[None, ...], data.array))[0, ...]
+    ends = data.coordinates_of(to_device_of(ends[None, ...], data.array))[0, ...]
     xp, (least, most) = namespace(ends), data.extremes()
     low, high = ends[0, :], ends[1, :]
     if bool(xp.any((least > high) | (most < low) | ((low == high) & (least < most)))):
         raise ValueError(f"{form}, but along some feature all of X lies outside {bounds!r}.")
     return low, high
-
-
-def _in_coordinates_of(data: Features, points: Array) -> Array:
-    return cast(data.coordinates_of(points), data.array.dtype)
 
 
 def _principal_axes(data: Features) -> tuple[Array, Array, Array]:
@@ -136,6 +132,6 @@ def _own(null: Callable[..., Any], data: Features, placement: Placement, random:
                 f"null returned {drawn.n} objects with {drawn.d} features, but X has {data.n} "
                 f"with {data.d}. Return an array of the shape of X."
             )
-        return _in_coordinates_of(data, placement.bring(drawn.as_given()))
+        return data.coordinates_of(placement.bring(drawn.as_given()))
 
     return lambda count: namespace(data.array).concat([one() for _ in range(count)])

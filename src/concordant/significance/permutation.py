@@ -4,15 +4,9 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from .._backend.ops import at_least, cast, epsilon, join, ratio
-from .._backend.placement import (
-    Array,
-    ArrayLike,
-    namespace,
-    working,
-)
+from .._backend.placement import Array, ArrayLike, namespace, working
 from .._backend.random import Random, Seed
 from .._core.calling import Caller
 from .._core.index import Index
@@ -23,17 +17,14 @@ from .._core.pair import Pair
 from .._core.resolve import COMPARISONS, IndexLike, resolve
 from .._core.scoring import blank_empty
 from .._inputs.pair import read_pair
-from .._results import Result
+from .._results import Plotted
 from ..hard.table import labels_of
 from .permutation_null import scores_by_formula, scores_by_permuting
 from .pvalues import Alternative, choose_alternative, pvalue, rounding
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 
 @dataclass(frozen=True, repr=False, eq=False)
-class PermutationTestResult(Result):
+class PermutationTestResult(Plotted):
     """The result of `permutation_test`.
 
     Attributes
@@ -48,17 +39,12 @@ class PermutationTestResult(Result):
     null_distribution : array of shape (n_resamples,) or (B, n_resamples)
     """
 
+    _drawn_by = "null_distribution"
     index: str
     statistic: Array
     pvalue: Array
     adjusted: Array
     null_distribution: Array
-
-    def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw the null distribution and the statistic."""
-        from ..plot import null_distribution
-
-        return null_distribution(self, ax=ax)
 
 
 def permutation_test(
@@ -112,7 +98,7 @@ def permutation_test(
     side = choose_alternative(alternative, chosen)
     n_resamples = check_count("n_resamples", n_resamples)
     best = chosen.best if best is None else check_number("best", best, -math.inf)
-    pair, delivery = read_pair(a, b, noise, needs=chosen.needs, job=Job(progress))
+    pair, delivery = read_pair(a, b, noise, job=Job(progress))
     if chosen.kind == "hard":
         pair = pair.holding(*labels_of(pair))
     caller = Caller(delivery.placement, renumbers=False, vectorized=vectorized)

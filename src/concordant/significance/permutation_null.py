@@ -8,11 +8,7 @@ from typing import Any
 
 from .._backend.blocks import batches
 from .._backend.ops import join, wait
-from .._backend.placement import (
-    Array,
-    namespace,
-    on_host,
-)
+from .._backend.placement import Array, namespace, on_host
 from .._backend.random import Random
 from .._core.labels import Labels
 from .._core.pair import Pair

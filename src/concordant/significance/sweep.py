@@ -21,11 +21,11 @@ from .._core.scoring import UndefinedIndexWarning
 from .._inputs.data import read_data
 from .._inputs.params import along_axis, are_numbers, read_params
 from .._reports.evaluate import defaults_for
-from .._results import Report, Result
+from .._results import Plotted, Report
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class SweepResult(Result):
+class SweepResult(Plotted):
     """The result of `sweep`.
 
     Attributes
@@ -42,17 +42,12 @@ class SweepResult(Result):
         Each clustering, numbered from 0, with −1 for noise.
     """
 
+    _drawn_by = "curve"
     param_name: str
     params: list[Any]
     scores: Report
     elbow: Any
     labels: Array = field(repr=False)
-
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the curve, and return the matplotlib axes."""
-        from .. import plot
-
-        return plot.curve(self, ax=ax)
 
 
 def sweep(

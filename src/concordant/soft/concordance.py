@@ -15,7 +15,7 @@ from .._core.pair import Pair
 from .._core.scoring import score_all
 from .._inputs.pair import read_pair, score_pair
 from .._results import Result
-from .disagreement import CHANCE, aci, expected_ndc, ndc
+from .disagreement import aci, expected_ndc, ndc
 from .sampled import FEWEST_PAIRS, estimate
 
 
@@ -107,7 +107,7 @@ def aci_score(
     >>> print(f"{aci_score([0, 0, 1], [[0.9, 0.1], [0.8, 0.2], [0.3, 0.7]]):.4f}")
     0.3750
     """
-    return score_pair(aci, a, b, noise, progress, needs=[CHANCE])
+    return score_pair(aci, a, b, noise, progress)
 
 
 def concordance(
@@ -143,7 +143,7 @@ def concordance(
     """
     if n_pairs is not None:
         n_pairs = check_count("n_pairs", n_pairs, FEWEST_PAIRS)
-    pair, delivery = read_pair(a, b, noise, needs=[CHANCE], job=Job(progress))
+    pair, delivery = read_pair(a, b, noise, job=Job(progress))
     xp, formula = namespace(pair.a.array), _exactly
     if n_pairs and pair.n > 1 and all(isinstance(side, Memberships) for side in (pair.a, pair.b)):
         formula = partial(estimate, n_pairs=n_pairs, random=Random(rng, pair.a.array))
@@ -153,6 +153,7 @@ def concordance(
 
 
 def _exactly(pair: Pair) -> Array:
-    values = [ndc(pair), expected_ndc(pair), aci(pair)]
+    expected = expected_ndc(pair)  # First, so that its pass serves all three.
+    values = [ndc(pair), expected, aci(pair)]
     xp = namespace(values[0])
     return xp.stack([*values, *[xp.zeros_like(values[0])] * 2], axis=1)

@@ -57,8 +57,9 @@ def _hard_expectation(table: Table) -> Array:
 
 def disagreement(pair: Pair, chance: bool = False) -> Disagreement:
     """For a pair with memberships on at least one side."""
-    is_free = isinstance(pair.soft_last()[0], Labels)
-    return _disagreement(pair, chance or is_free or CHANCE in pair.needs)
+    if chance:
+        pair.needs = {*pair.needs, CHANCE}
+    return _disagreement(pair, CHANCE in pair.needs)
 
 
 @shared

@@ -10,14 +10,14 @@ from .._backend.ops import cast, full, put, ratio
 from .._backend.placement import Array, ArrayLike, for_work, namespace, place
 from .._core.labels import NOISE_LABEL
 from .._inputs.data import read_objects
-from .._results import Result
+from .._results import Plotted
 
 ABSENT = -2
 """In a copy's labels, an object that the copy does not hold."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class InstabilityResult(Result):
+class InstabilityResult(Plotted):
     """The result of `instability`. Arrays have one row for each parameter.
 
     Attributes
@@ -44,6 +44,7 @@ class InstabilityResult(Result):
         The clustering of all the data, numbered from 0, with −1 for noise.
     """
 
+    _drawn_by = "curve"
     param_name: str
     distance: str
     params: list[Any]
@@ -90,12 +91,6 @@ class InstabilityResult(Result):
             shares = xp.where(objects[part, None] == objects, 1.0, shares)
             matrix = put(matrix, (part, slice(None)), shares)
         return placement.give(matrix)
-
-    def plot(self, ax: Any = None) -> Any:
-        """Draw the curve, and return the matplotlib axes."""
-        from .. import plot
-
-        return plot.curve(self, ax=ax)
 
     def _position(self, param: Any) -> int:
         if param is None and None not in self.params:
