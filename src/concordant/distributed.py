@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from array_api_compat import is_array_api_obj
@@ -30,6 +31,8 @@ def compare(
     indices: Indices = None,
     *,
     noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
     group: Any = None,
     progress: bool = True,
 ) -> Report:
@@ -48,6 +51,10 @@ def compare(
         As for `concordant.compare`, and the same on all ranks. Callables get all rows, as tensors.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        How much each object counts. A whole weight repeats it.
     group : torch.distributed.ProcessGroup, optional
         By default, all processes.
     progress : bool
@@ -62,7 +69,8 @@ def compare(
     >>> compare(torch.tensor([0, 0, 1, 2]), torch.tensor([5, 5, 7, 7]), "adjusted_rand")
     adjusted_rand  0.571429
     """
-    return _report(lambda: Comparison(("a", "b"), indices, noise), a, b, Ranks(group, progress))
+    stream = partial(Comparison, ("a", "b"), indices, noise, ignore_index=ignore_index)
+    return _report(stream, Ranks(group, progress), a, b, sample_weight)
 
 
 def evaluate(
@@ -106,19 +114,17 @@ def evaluate(
     >>> evaluate(torch.tensor([0.0, 2.0, 10.0, 12.0]), torch.tensor([0, 0, 1, 1]), "within_ss")
     within_ss  4
     """
-    ranks = Ranks(group, progress)
-    return _report(lambda: Evaluation(("X", "a"), indices, noise, metric), X, a, ranks)
+    stream = partial(Evaluation, ("X", "a"), indices, noise, metric)
+    return _report(stream, Ranks(group, progress), X, a)
 
 
-def _report(
-    make_stream: Callable[[], Stream], first: ArrayLike, second: ArrayLike, ranks: Ranks
-) -> Report:
+def _report(make_stream: Callable[[], Stream], ranks: Ranks, *given: ArrayLike) -> Report:
     with ranks.failing_together():
         stream = make_stream()
         state: State = {name: [] for name in stream.state_names}
-        stream.add(state, first, second)
+        stream.add(state, *given)
         pieces = stream.summary(state)
-        placement = place(*filter(is_array_api_obj, (first, second)))
+        placement = place(*filter(is_array_api_obj, given))
     home = placement.home.device if isinstance(placement.home, torch.Tensor) else "cpu"
     report = stream.score(ranks.aligned(stream.settings, pieces, torch.device(home)), ranks)
     for name, value in report.items():

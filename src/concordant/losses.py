@@ -9,7 +9,7 @@ from ._backend.ops import row_sums
 from ._backend.placement import Array, ArrayLike, Placement, wide
 from ._core.job import Job
 from ._core.memberships import Memberships, Partition
-from ._core.options import NOISE, Noise, check_choice
+from ._core.options import Noise
 from ._core.pair import Pair
 from ._core.scoring import score_all
 from ._extras import needs_extra
@@ -25,7 +25,9 @@ MAX_SOFT_BATCH = 4096
 """The most objects that `aci_loss` takes when both sides are memberships."""
 
 
-def ndc_loss(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") -> torch.Tensor:
+def ndc_loss(
+    a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster", ignore_index: ArrayLike = None
+) -> torch.Tensor:
     """1 − NDC: the mean over pairs of objects of |d_a − d_b|, with d = ½‖p_i − p_j‖₁.
 
     It lies in [0, 1], and lower is better. Two outputs that both ignore their input have the loss
@@ -39,6 +41,8 @@ def ndc_loss(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") -> torch.T
         Gradients reach the memberships on either side. One side may be any other array.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means. If "drop" leaves no objects, the loss is 0.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
 
     Returns
     -------
@@ -57,10 +61,12 @@ def ndc_loss(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") -> torch.T
     >>> round(loss.item(), 4)
     0.3333
     """
-    return _loss(ndc, a, b, noise)
+    return _loss(ndc, a, b, noise, ignore_index)
 
 
-def aci_loss(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") -> torch.Tensor:
+def aci_loss(
+    a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster", ignore_index: ArrayLike = None
+) -> torch.Tensor:
     """1 − ACI: `ndc_loss` divided by its mean over all permutations of the objects.
 
     It is 0 for equal partitions and 1 at chance, and can exceed 1. One object has the loss 0.
@@ -75,6 +81,8 @@ def aci_loss(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") -> torch.T
         Gradients reach the memberships on either side. One side may be any other array.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means. If "drop" leaves no objects, the loss is 0.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
 
     Returns
     -------
@@ -91,7 +99,7 @@ def aci_loss(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") -> torch.T
     >>> round(aci_loss([0, 0, 1], shares).item(), 4)
     0.625
     """
-    return _loss(aci, a, b, noise, MAX_SOFT_BATCH)
+    return _loss(aci, a, b, noise, ignore_index, MAX_SOFT_BATCH)
 
 
 class _InTorch(Placement):
@@ -102,21 +110,24 @@ class _InTorch(Placement):
 
 
 def _loss(
-    score: Callable[[Pair], Array], a: ArrayLike, b: ArrayLike, noise: str, most: float = math.inf
+    score: Callable[[Pair], Array],
+    a: ArrayLike,
+    b: ArrayLike,
+    noise: str,
+    ignore_index: ArrayLike,
+    most: float = math.inf,
 ) -> torch.Tensor:
-    check_choice("noise", noise, NOISE)
     given = {"a": _stacked(a), "b": _stacked(b)}
     tensors = [x for x in given.values() if isinstance(x, torch.Tensor)]
     if not tensors:
         raise TypeError(
             f"a or b must be a torch tensor. Otherwise use 1 - {score.__name__}_score(a, b)."
         )
-    partitions, delivery = read_partitions(given)
+    partitions, delivery = read_partitions(given, noise, ignore_index=ignore_index)
     if not isinstance(home := delivery.placement.home, torch.Tensor):
         raise TypeError("a and b come from different array libraries. Pass both as torch tensors.")
     first, second = (
-        _attached(partition, x, _InTorch(home)).with_noise(noise)
-        for partition, x in zip(partitions, given.values())
+        _attached(partition, x, _InTorch(home)) for partition, x in zip(partitions, given.values())
     )
     pair = Pair(first, second, Job(progress=False), differentiable=True)
     _check_size(pair, most)
@@ -145,6 +156,8 @@ def _attached(checked: Partition, x: ArrayLike, placement: _InTorch) -> Partitio
         return checked.moved(placement)
     # One-hot rows were read as labels, but here they need a gradient like any others.
     values = _brought(x, placement.home).reshape(-1, *x.shape[-2:])
+    if checked.present is not None:
+        raise ValueError("ignore_index names labels of a, but that is memberships with a gradient.")
     has_negatives = isinstance(checked, Memberships) and checked.has_negatives
     return Memberships(values, row_sums(values), has_negatives)
 

@@ -42,8 +42,16 @@ class _Scores(Metric):
         super().__init__(**{"compute_with_cache": False} | options)
         self._to_sync = False
         self._stream, self._progress = stream, progress
-        for name in (*stream.state_names, "refusals"):
-            self.add_state(name, [], dist_reduce_fx=None)
+        self._add_states()
+
+    def _add_states(self) -> None:
+        for name in (*self._stream.state_names, "refusals"):
+            if name not in self._defaults:
+                self.add_state(name, [], dist_reduce_fx=None)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._add_states()  # Format 1 had no weights.
 
     def __setattr__(self, name: str, value: Any) -> None:
         # Every update sets these, and Module's search for parameters would be a fifth of its time.
@@ -60,10 +68,10 @@ class _Scores(Metric):
         alone = not wanted or self._is_synced or not self.distributed_available_fn()
         return Ranks(self.process_group, self._progress, alone)
 
-    def _add(self, first: ArrayLike, second: ArrayLike) -> None:
+    def _add(self, *batch: ArrayLike) -> None:
         state = self._state
         try:
-            self._stream.add(state, first, second)
+            self._stream.add(state, *batch)
         except (ValueError, TypeError) as error:
             if self._ranks(self.sync_on_compute or self.dist_sync_on_step).workers == 1:
                 raise
@@ -159,6 +167,8 @@ class ExternalScores(_Scores):
         raises otherwise. With both given, `update` never synchronises with the host.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a target are left out.
     progress : bool
         Whether a long `compute` shows a progress bar.
     **options
@@ -181,15 +191,21 @@ class ExternalScores(_Scores):
         num_classes: int | None = None,
         num_clusters: int | None = None,
         noise: Noise = "cluster",
+        ignore_index: ArrayLike = None,
         progress: bool = True,
         **options: Any,
     ) -> None:
-        stream = Comparison(("target", "preds"), indices, noise, (num_classes, num_clusters))
+        sizes = num_classes, num_clusters
+        stream = Comparison(("target", "preds"), indices, noise, sizes, ignore_index)
         super().__init__(stream, progress, **options)
 
-    def update(self, preds: ArrayLike, target: ArrayLike) -> None:
-        """Add a mini-batch of labels (n,) or (B, n), or memberships (n, k) or (B, n, k)."""
-        self._add(target, preds)
+    def update(self, preds: ArrayLike, target: ArrayLike, sample_weight: ArrayLike = None) -> None:
+        """Add a mini-batch of labels (n,) or (B, n), or memberships (n, k) or (B, n, k).
+
+        If all indices are hard, `preds` may be any scores. `sample_weight` (n,) is as for
+        `concordant.compare`; with it, one update in some 16,000 objects waits for the device.
+        """
+        self._add(target, preds, sample_weight)
 
 
 class InternalScores(_Scores):

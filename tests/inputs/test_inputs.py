@@ -125,8 +125,7 @@ def test_one_hot_is_memberships(backend, dtype):
     one_hot = backend(np.eye(4, dtype=dtype)[TRUE])
     backend.check(cc.aci_score(one_hot, PRED), ARI)
     assert "aci" in cc.compare(one_hot, PRED)
-    with pytest.raises(ValueError, match=r"argmax.*aci_score"):
-        cc.adjusted_rand_score(one_hot, PRED)
+    backend.check(cc.adjusted_rand_score(one_hot, PRED), ARI)
 
 
 def test_crisp_head_does_not_make_one_hot(backend):

@@ -158,7 +158,7 @@ def test_update_with_known_sizes_never_reads_a_value(monkeypatch):
         (PREDS * 2**61, TARGET, "num_clusters=6"),
         (PREDS, TARGET - 1, "target held a label out of range"),
         (SOFT, TARGET + 1, "num_classes=4"),
-        (SOFT.log(), TARGET, "preds held neither.*softmax"),
+        (SOFT / 0, TARGET, "preds held neither.*softmax"),
         (SOFT * torch.nan, TARGET, "NaN"),
         (PREDS, TARGET / 2, "target held neither"),
     ],

@@ -287,9 +287,9 @@ def test_bad_features_are_explained(X, options, message):
         cc.silhouette_score(X, [0, 0, 1, 1], **options)
 
 
-def test_hard_internal_indices_refuse_memberships():
-    with pytest.raises(ValueError, match=r"labels.argmax\(-1\).*evaluate"):
-        cc.davies_bouldin_score([1, 2, 3], [[0.5, 0.5], [0.9, 0.1], [0.2, 0.8]])
+def test_hard_internal_indices_take_the_argmax_of_memberships():
+    score = cc.davies_bouldin_score([1, 2, 4], [[0.6, 0.4], [0.9, 0.1], [0.2, 0.8]])
+    assert score == cc.davies_bouldin_score([1, 2, 4], [0, 0, 1]) == pytest.approx(0.2)
 
 
 def test_many_clusters_need_no_table_of_objects_by_clusters(rng):

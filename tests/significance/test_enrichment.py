@@ -245,7 +245,7 @@ def test_enrichment_table_without_pandas(backend, monkeypatch):
         ([0, 1], sparse.csr_array((2, 0)), {}, "empty"),
         ([0, 1], np.ones((2, 2, 2)), {}, "shape"),
         ([[0, 2], [1, 2]], np.eye(2), {}, "one partition"),
-        ([[0.4, 0.6], [1, 0]], np.eye(2), {}, "argmax"),
+        ([[0.4, -0.6], [1, 0]], np.eye(2), {}, "argmax"),
         ([0, 1], np.eye(2), {"term_names": ["a"]}, "one name per column"),
         ([0, 1], np.eye(2), {"term_names": "ab"}, "one name per column"),
         ([0, 1], [0, 1], {"term_names": ["a", "b"]}, "own names"),

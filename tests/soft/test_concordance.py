@@ -5,7 +5,7 @@ import pytest
 
 import concordant as cc
 from concordant._backend import pair_pass
-from concordant.soft import disagreement
+from concordant.soft import against_labels, disagreement
 from tests import oracles
 from tests.samples import FAMILIES, labelings, memberships, soft_pair
 
@@ -126,3 +126,12 @@ def test_sampling_is_skipped_where_exact_is_cheap():
     assert (result.aci, result.stderr) == (cc.aci_score(p.argmax(1), q), 0)
     with pytest.raises(ValueError, match="at least 100"):
         cc.concordance(p, q, n_pairs=5)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_long_columns_are_sorted_one_by_one(backend, monkeypatch, small_blocks, rng, dtype):
+    monkeypatch.setattr(against_labels, "_LONG_COLUMN", 10)
+    labels = np.minimum(rng.zipf(1.6, size=(2, 500)), 40) + 1000
+    shares = rng.dirichlet(np.ones(3), size=500).astype(dtype)
+    expected = [oracles.ndc(row, shares.astype(float)) for row in labels]
+    backend.check(cc.ndc_score(labels, backend(shares)), expected, 1e-5 * (dtype is np.float32))

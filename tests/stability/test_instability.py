@@ -296,8 +296,8 @@ def test_the_classic_experiment_dips_at_six():
 
 
 def test_instability_score_suspects_partitions_given_as_columns(rng):
-    with pytest.warns(UserWarning, match="40 labelings of 3 objects.*transpose"):
-        cc.instability_score(rng.integers(3, size=(40, 3)))
+    with pytest.warns(UserWarning, match="20 labelings of 3 objects.*transpose"):
+        cc.instability_score(rng.integers(3, size=(20, 3)))
     with pytest.raises(ValueError, match="transpose"):
         cc.instability_score(rng.integers(3, size=(10**6, 3)))
 

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
 
 from .._backend.counting import count
 from .._backend.ops import arange, as_int, batch_rows, cast, lookup, lookup_rows, number_marked
-from .._backend.placement import Array, Placement, namespace, on_host, to_device_of, to_host, wide
+from .._backend.placement import Array, Placement, namespace, to_device_of, to_host, wide
 from .._backend.segments import segment_sum
 
 NOISE_LABEL = -1
+NOISE_LABELS = (NOISE_LABEL, "-1", b"-1")
+# More labels than this may be stored in a narrow type, and are widened a block at a time.
+LONG_LABELS = 2**22
 
 
 @dataclass(eq=False)
@@ -74,14 +79,26 @@ class Labels:
         singletons = self.size - self.named
         return np.append(values, np.full(singletons, NOISE_LABEL)) if singletons else values
 
-    def noise_code(self) -> int | None:
-        """The code of the label −1, if it has one."""
+    def codes_of(self, labels: Iterable[Any]) -> list[int]:
+        """The codes of those of some `labels` that have one."""
         if isinstance(self.values, range):
-            return self.values.index(NOISE_LABEL) if NOISE_LABEL in self.values else None
-        if on_host(self.values) and self.values.dtype.kind not in "ifO":
-            return None
-        found = namespace(self.values).nonzero(self.values == NOISE_LABEL)[0]
-        return int(found[0]) if found.shape[0] else None
+            whole = [int(x) for x in labels if isinstance(x, int | float | np.number | np.bool)]
+            return [self.values.index(x) for x in whole if x in self.values]
+        values = to_host(self.values)
+        return [code for x in labels for code in np.flatnonzero(values == _boxed(x)).tolist()]
+
+    def where_in(self, codes: Sequence[int]) -> tuple[Array, int]:
+        """The objects (B, n) that count and have any of the `codes`, and the most in one row."""
+        if not codes:
+            return None, 0
+        found = reduce(or_, (self.stored == code + self.offset for code in codes))
+        found = found if self.present is None else found & self.present
+        return found, int(most_in_a_row(found))
+
+    def run(self, objects: slice) -> Labels:
+        """A run of the objects, in a type that they can be counted in."""
+        present = None if self.present is None else self.present[:, objects]
+        return replace(self, stored=as_int(self.stored[:, objects]), present=present)
 
     def rows(self, rows: slice) -> Labels:
         present = None if self.present is None else batch_rows(self.present, rows)
@@ -92,6 +109,11 @@ class Labels:
 
     def subset(self, objects: Array) -> Labels:
         return self.recoded(lookup(self.codes, objects, axis=1), present=None)
+
+    def repeated(self, objects: Array) -> Labels:
+        """Like `subset`, for objects that may be absent."""
+        present = None if self.present is None else lookup(self.present, objects, axis=1)
+        return replace(self.subset(objects), present=present)
 
     def permuted(self, orders: Array) -> Labels:
         """A batch of this one labeling, with its objects in each of the `orders` (B, n)."""
@@ -128,7 +150,7 @@ class Labels:
     def numbered(self) -> Labels:
         """Labels that count each row's clusters from 0, in order. Noise is −1, with the code 0."""
         used = self.sizes() > 0
-        if (noise := self.noise_code()) is not None:
+        for noise in self.codes_of(NOISE_LABELS):
             used = used & (arange(self.size, used) != noise)
         numbers = number_marked(used, NOISE_LABEL)
         return from_numbers(lookup_rows(numbers, self.codes), int(namespace(used).max(numbers)) + 1)
@@ -153,12 +175,18 @@ class Labels:
 
     def with_noise(self, noise: str) -> Labels:
         """Apply a noise policy: mark the −1 objects absent, or give each a code of its own."""
-        if noise == "cluster" or (code := self.noise_code()) is None:
+        if noise == "cluster":
             return self
-        is_noise = self.stored == code + self.offset
-        is_noise = is_noise if self.present is None else is_noise & self.present
-        most = int(most_in_a_row(is_noise))
+        is_noise, most = self.noise_objects()
         return self.marked(noise, is_noise, most) if most else self
+
+    def noise_objects(self) -> tuple[Array, int]:
+        return self.where_in(self.codes_of(NOISE_LABELS))
+
+    def without(self, labels: Sequence[Any]) -> Labels:
+        """With the objects that have any of the `labels` marked absent."""
+        found, most = self.where_in(self.codes_of(labels))
+        return self.marked("drop", found, most) if most else self
 
     def marked(self, noise: str, is_noise: Array, most: int) -> Labels:
         """`with_noise`, given the noise objects and the `most` of them that a row has."""
@@ -171,6 +199,11 @@ class Labels:
         ranks = xp.cumulative_sum(as_int(is_noise), axis=1)
         ranks += self.size - 1 + self.offset
         return replace(self, stored=xp.where(is_noise, ranks, self.stored), size=self.size + most)
+
+
+def _boxed(label: Any) -> Any:
+    """A label that NumPy compares as one value, even if it is a tuple."""
+    return np.fromiter([label], object) if isinstance(label, tuple) else label
 
 
 def most_in_a_row(mask: Array) -> Array:

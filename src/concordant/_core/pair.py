@@ -21,7 +21,8 @@ class Pair:
 
     `needs` names the optional statistics that some index will ask for, so that one pass gathers
     them all. `unpermuted` is the pair that this one is a batch of permutations of. A
-    `differentiable` pair is held in torch, and its scores keep their graph.
+    `differentiable` pair is held in torch, and its scores keep their graph. Only tables heed
+    the objects' `sample_weight` (1, n).
     """
 
     a: Partition
@@ -30,6 +31,7 @@ class Pair:
     needs: Collection[str] = ()
     unpermuted: Pair | None = None
     differentiable: bool = False
+    sample_weight: Array = None
     memo: dict[Any, Any] = field(default_factory=dict)
 
     @property
@@ -63,10 +65,18 @@ class Pair:
     @property
     def weights(self) -> Array:
         """How often (B, n) each object counts, or None for once."""
-        return None if (present := self.present) is None else as_int(present)
+        present, weights = self.present, self.sample_weight
+        if present is None or weights is None:
+            return weights if present is None else as_int(present)
+        return namespace(weights).where(present, weights, 0)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether every object counts once."""
+        return self.a.present is self.b.present is self.sample_weight is None
 
     def holding(self, a: Partition, b: Partition) -> Pair:
-        return Pair(a, b, self.job, self.needs, differentiable=self.differentiable)
+        return Pair(a, b, self.job, self.needs, None, self.differentiable, self.sample_weight)
 
     def arguments(self, show: Callable[[Partition], Array]) -> tuple[Array, Array]:
         """What the caller's function gets, with a batch axis."""
@@ -98,6 +108,8 @@ class Pair:
 
     def chunk(self, rows: slice) -> tuple[Pair, Array]:
         pair = self.rows(rows)
+        if pair.sample_weight is not None:
+            return pair, ~namespace(pair.array).any(pair.weights > 0, axis=1)
         if (present := pair.present) is None:
             return pair, None
         if pair.is_hard:  # Tables count around absent objects, so the batch stays whole.

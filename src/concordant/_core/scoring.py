@@ -70,7 +70,7 @@ def blank_empty(empty: Array, scores: Array, value: float = math.nan) -> Array:
     empty = xp.reshape(empty, (-1,) + (1,) * (scores.ndim - 1))
     if not math.isnan(value):
         return xp.where(empty, value, scores)
-    return nan_where(empty, scores, 'noise="drop" left no objects')
+    return nan_where(empty, scores, 'noise="drop", ignore_index or weights of 0 left no objects')
 
 
 def kept_objects(present: Array) -> tuple[Array, Array]:

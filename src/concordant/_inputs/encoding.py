@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,8 +11,9 @@ from .._backend.counting import bounds, encode
 from .._backend.ops import as_int
 from .._backend.placement import Array, namespace, on_host, to_host, widen
 from .._backend.readings import Reading, read_together
-from .._core.labels import NOISE_LABEL, Labels, most_in_a_row
-from .arrays import is_missing, kind_of, missing_error
+from .._core.labels import LONG_LABELS, NOISE_LABEL, Labels, most_in_a_row
+from .arrays import kind_of, missing_error
+from .values import MISSING, encode_objects, fraction_error
 
 _ALWAYS_NARROW_RANGE = 1024
 _SAMPLE = 2048
@@ -34,15 +33,15 @@ def _encoded(x: Any, name: str, noise: str) -> Reading[Any]:
     xp = namespace(x)
     if x.dtype == xp.uint64:
         x = to_host(x)  # torch can do next to nothing with uint64.
-    if on_host(x) and (labels := (yield from _without_a_range(x, name))) is not None:
+    if on_host(x) and (labels := (yield from _without_a_range(x, name, noise))) is not None:
         return labels.with_noise(noise)
     return (yield from _numbers(x, name, noise))
 
 
-def _without_a_range(x: np.ndarray, name: str) -> Reading[Labels | None]:
+def _without_a_range(x: np.ndarray, name: str, noise: str) -> Reading[Labels | None]:
     """Encode host labels that are not numbers, or are too far apart for a table of their range."""
     if x.dtype == np.bool:
-        return Labels(as_int(x), 2, np.array([False, True]))
+        return Labels(_countable(x.view(np.uint8)), 2, np.array([False, True]))
     if x.dtype == np.uint64:
         return None if x.max() < 2**63 else (yield from _by_sorting(x))
     if kind_of(x) != "other":
@@ -51,10 +50,16 @@ def _without_a_range(x: np.ndarray, name: str) -> Reading[Labels | None]:
     if x.dtype.kind == "V":
         raise _type_error(x, name)
     if x.dtype.kind not in "mM":
-        return _by_hashing(x, name)
-    if np.isnat(x).any():
-        raise missing_error(name)
-    return (yield from _by_sorting(x))
+        return _by_hashing(x, name, noise)
+    is_date = ~np.isnat(x)
+    codes = np.full(x.shape, MISSING)
+    values, codes[is_date] = np.unique_inverse(x[is_date])
+    return from_places(codes, values, name, noise)
+
+
+def _countable(x: Array) -> Array:
+    """Integers in a type that they can be counted in. Long ones on the host are not copied."""
+    return x if on_host(x) and x.size > LONG_LABELS and x.itemsize < 4 else as_int(x)
 
 
 def _numbers(x: Array, name: str, noise: str) -> Reading[Labels]:
@@ -62,9 +67,10 @@ def _numbers(x: Array, name: str, noise: str) -> Reading[Labels]:
     if x.dtype == xp.int64 or x.dtype == xp.int32:
         whole = x
     elif (kind := kind_of(x)) == "int":
-        whole = as_int(x)
+        whole = _countable(x)
     elif kind == "float":
         x = widen(x) if xp.finfo(x.dtype).bits < 32 else x
+        x = xp.where(xp.isnan(x), float(NOISE_LABEL), x) if noise == "drop" else x
         fits = xp.abs(x) < 2.0**63
         whole = as_int(xp.where(fits, x, 0.0))
         tests = {"finite": xp.isfinite(x), "whole": x == xp.round(x), "fits": fits}
@@ -76,9 +82,9 @@ def _numbers(x: Array, name: str, noise: str) -> Reading[Labels]:
     low, high, *answers = yield [*bounds(whole), *facts.values()]
     known = dict(zip(facts, answers))
     if not known.get("finite", True):
-        raise missing_error(name)
+        raise missing_error(name) if noise == "drop" else _missing_labels(name)
     if not known.get("whole", True):
-        raise _fraction_error(name)
+        raise fraction_error(name)
     if not known.get("fits", True):
         labels = yield from _by_sorting(x)
     else:
@@ -105,15 +111,8 @@ def _is_sparse(low: int, high: int, n: int) -> bool:
     return high - low >= max(2 * n, _ALWAYS_NARROW_RANGE)
 
 
-def _fraction_error(name: str) -> ValueError:
-    return ValueError(
-        f"{name} holds fractional numbers, which are not labels. Pass whole numbers, or "
-        "memberships with one column per cluster (for one probability p, the columns 1 - p and p)."
-    )
-
-
 def in_range(x: Array, low: int, high: int) -> Labels | None:
-    """int32 or int64 labels (B, n) as their own codes, unless their range is too wide for that."""
+    """Integer labels (B, n) as their own codes, unless their range is too wide for that."""
     # Leaving codes unused is cheaper than a pass over the labels to close the gaps.
     if 0 <= low <= min(high - low, _ALWAYS_NARROW_RANGE):
         low = 0
@@ -127,29 +126,21 @@ def _by_sorting(x: Array) -> Reading[Labels]:
     return Labels(codes, values.shape[0], values)
 
 
-def _by_hashing(x: np.ndarray, name: str) -> Labels:
-    items = x.ravel().tolist()
-    try:
-        distinct = list(dict.fromkeys(items))
-    except TypeError as error:
-        raise TypeError(f"{name} holds values that cannot be labels: {error}.") from error
-    if not all(type(value) is str for value in distinct):
-        for value in distinct:
-            if is_missing(value) or value in (math.inf, -math.inf):
-                raise missing_error(name)
-            if isinstance(value, Real) and value % 1:
-                raise _fraction_error(name)
-    values = _sorted_labels(distinct)
-    code_of = dict(zip(values.tolist(), range(len(distinct))))
-    codes = np.fromiter(map(code_of.__getitem__, items), np.int64, len(items))
-    values = values if x.dtype == object else values.astype(x.dtype)
-    return Labels(codes.reshape(x.shape), len(distinct), values)
+def _by_hashing(x: np.ndarray, name: str, noise: str) -> Labels:
+    values, codes = encode_objects(x, name)
+    return from_places(codes, values, name, noise)
 
 
-def _sorted_labels(distinct: list[object]) -> np.ndarray:
-    """Distinct Python values as a sorted object array; by type first, if their types differ."""
-    try:
-        ordered = sorted(distinct)  # type: ignore[type-var]
-    except TypeError:
-        ordered = sorted(distinct, key=lambda value: (type(value).__name__, repr(value)))
-    return np.fromiter(ordered, dtype=object, count=len(ordered))
+def from_places(codes: np.ndarray, values: np.ndarray, name: str, noise: str) -> Labels:
+    """Labels from each object's place (B, n) among the `values`, which may be `MISSING`."""
+    if codes.min() > MISSING:
+        return Labels(codes, len(values), values)
+    if noise != "drop":
+        raise _missing_labels(name)
+    values, absent = values if len(values) else np.zeros(1, np.int64), codes == MISSING
+    labels = Labels(np.maximum(codes, 0), len(values), values)
+    return labels.marked(noise, absent, int(most_in_a_row(absent)))
+
+
+def _missing_labels(name: str) -> ValueError:
+    return missing_error(name, 'Leave out the missing ones with noise="drop"')

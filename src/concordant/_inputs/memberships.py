@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 
+from .._backend.blocks import blocks
 from .._backend.ops import cast, numbers, row_sums
 from .._backend.placement import Array, namespace, working
 from .._backend.shares import screened
-from .._core.labels import Labels
+from .._core.labels import Labels, from_codes
 from .._core.memberships import Memberships
 from .arrays import missing_error
 
@@ -16,10 +17,14 @@ ROW_SUM_TOLERANCE = 0.03
 _NEGATIVE_TOLERANCE = 1e-6
 
 
-def read_memberships(x: Array, name: str) -> Memberships | Labels:
-    """Check floats (n, k) or (B, n, k). One-hot rows become labels."""
+def read_memberships(x: Array, name: str, logits: bool = False) -> Memberships | Labels:
+    """Check floats (n, k) or (B, n, k). One-hot rows become labels, as do `logits`, if allowed."""
     values = x if x.ndim == 3 else x[None, ...]
     totals, least, low, high, is_crisp = screened(values)
+    if logits and least < -_NEGATIVE_TOLERANCE and not _are_whole(values):
+        if not bool(have_a_top(values)):
+            raise missing_error(name)
+        return from_codes(namespace(values).argmax(values, axis=-1), values.shape[2])
     if not math.isfinite(low + high):
         raise missing_error(name)
     if least < -_NEGATIVE_TOLERANCE or not _near_one(low, high):
@@ -33,6 +38,18 @@ def are_memberships(x: Array) -> Array:
     xp = namespace(x)
     totals = row_sums(x)
     return (xp.min(x) >= -_NEGATIVE_TOLERANCE) & _near_one(xp.min(totals), xp.max(totals))
+
+
+def have_a_top(logits: Array) -> Array:
+    """Whether each row's greatest entry is finite, as a 0-d array. The others may be masked out."""
+    xp = namespace(logits)
+    return xp.all(xp.isfinite(xp.max(logits, axis=-1)))
+
+
+def _are_whole(values: Array) -> bool:
+    xp, (batch, n, k) = namespace(values), values.shape
+    parts = (values[:, objects, :] for objects in blocks(n, batch * k, values))
+    return all(bool(xp.all(part == xp.round(part))) for part in parts)
 
 
 def _near_one(low: Array, high: Array) -> Array:
@@ -50,10 +67,25 @@ def _not_memberships(x: Array, name: str, least: float, low: float, high: float)
             f"object. Transpose it: pass {name}.{'T' if x.ndim == 2 else 'mT'}."
         )
     cause = "has negative entries" if least < 0 else f"has rows that sum to {low:.4g} … {high:.4g}"
-    remedy = "If these are logits or log-probabilities, apply softmax over the last axis."
-    if bool(xp.all(x == xp.round(x))):
+    remedy = _remedy(name, least, high)
+    if _are_whole(x if x.ndim == 3 else x[None, ...]):
         remedy += " If they are a batch of labelings, cast them to an integer type."
     return ValueError(
         f"{name} of shape {shape} is read as memberships, whose rows are non-negative and sum to "
         f"1, but it {cause}. {remedy}"
     )
+
+
+def _remedy(name: str, least: float, high: float) -> str:
+    if least < -_NEGATIVE_TOLERANCE:
+        return (
+            "If these are logits or log-probabilities, apply softmax over the last axis, or pass "
+            f"{name}.argmax(-1) for labels. Only the prediction of a hard index may be logits."
+        )
+    labels = f"For labels, pass {name}.argmax(-1) of scores, or {name}.argmin(-1) of distances."
+    if high <= 1 + ROW_SUM_TOLERANCE:
+        return (
+            "If the rest is the share of noise, as in HDBSCAN, add a column for noise: "
+            f"1 - {name}.sum(-1). {labels}"
+        )
+    return f"Divide votes or weights by their row's sum, or apply softmax to logits. {labels}"

@@ -3,15 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial, reduce
+from operator import or_
+from typing import Any
 
 import numpy as np
 
+from .._backend.blocks import require_room
 from .._backend.counting import host_bounds
-from .._backend.placement import Array, ArrayLike, Placement
+from .._backend.ops import arange, at_least, join, lookup
+from .._backend.placement import Array, ArrayLike, Placement, namespace
 from .._core.job import Job
+from .._core.labels import Labels
 from .._core.pair import Pair
 from .._core.scoring import Delivery, score_all
+from .arrays import as_array
+from .counts import read_counts, weights_vector
 from .encoding import in_range
+from .frames import check_alignment
 from .partitions import read_partitions
 
 _INT64 = np.dtype(np.int64)
@@ -32,22 +41,67 @@ def read_pair(
     a: ArrayLike,
     b: ArrayLike,
     noise: str,
+    ignore_index: Any = None,
+    sample_weight: ArrayLike = None,
     *,
     names: tuple[str, str] = ("a", "b"),
     hard: bool = False,
     job: Job | None = None,
 ) -> tuple[Pair, Delivery]:
-    if noise == "cluster" and _are_few_plain_labels(a, b):
+    """The true and the predicted partition. For `hard` indices, the second may be logits."""
+    job, is_plain = job or Job(), ignore_index is sample_weight is None
+    if is_plain and noise == "cluster" and _are_few_plain_labels(a, b):
         true, pred = in_range(a[None], *host_bounds(a)), in_range(b[None], *host_bounds(b))
         if true and pred:
-            return Pair(true, pred, job or Job()), _UNBATCHED_NUMPY
-    (first, second), delivery = read_partitions(dict(zip(names, (a, b))), noise, hard=hard)
-    return Pair(first, second, job or Job()), delivery
+            return Pair(true, pred, job), _UNBATCHED_NUMPY
+    given = dict(zip(names, (a, b)))
+    read = partial(read_partitions, given, hard=hard, logits=hard, ignore_index=ignore_index)
+    if sample_weight is None:
+        (first, second), delivery = read(noise)
+        return Pair(first, second, job), delivery
+    check_alignment(given | {"sample_weight": sample_weight})
+    weights, repeats = as_array(sample_weight, "sample_weight"), noise == "singletons"
+    (first, second), delivery = read("cluster" if repeats else noise, others=[weights])
+    weights = read_counts(weights_vector(weights, first.n), "sample_weight")
+    pair = Pair(first, second, job, sample_weight=delivery.placement.bring(weights)[None, :])
+    return _as_singletons(pair) if repeats else pair, delivery
+
+
+def fractional_singletons_error() -> ValueError:
+    return ValueError(
+        'noise="singletons" makes a cluster of each noise object, so sample_weight must be '
+        'whole. With fractional weights, use noise="drop" or "cluster".'
+    )
+
+
+def _as_singletons(pair: Pair) -> Pair:
+    """Give each noise object a cluster, after listing it as often as its weight says."""
+    found = [side.noise_objects() for side in (pair.a, pair.b) if isinstance(side, Labels)]
+    masks = [mask for mask, most in found if most]
+    if not masks:
+        return pair
+    xp, weights = namespace(pair.array), pair.sample_weight
+    if weights.dtype != xp.int64:
+        raise fractional_singletons_error()
+    is_noise = reduce(or_, (xp.any(mask, axis=0) for mask in masks))
+    extra = xp.where(is_noise, at_least(weights[0, :] - 1, 0), 0)
+    require_room((pair.batch, int(xp.sum(extra))), 64, extra, 'Use noise="drop" or "cluster".')
+    objects = join([arange(pair.n, extra), xp.repeat(arange(pair.n, extra), extra)])
+    a, b = (
+        x.repeated(objects).with_noise("singletons") if isinstance(x, Labels) else x.subset(objects)
+        for x in (pair.a, pair.b)
+    )
+    return Pair(a, b, pair.job, sample_weight=lookup(weights - extra, objects, axis=1))
 
 
 def score_pair(
-    formula: Callable[[Pair], Array], a: ArrayLike, b: ArrayLike, noise: str, progress: bool = True
+    formula: Callable[[Pair], Array],
+    a: ArrayLike,
+    b: ArrayLike,
+    noise: str,
+    ignore_index: Any,
+    progress: bool = True,
 ) -> Array:
     """Read two partitions, hard or soft, and return one index of them to the caller."""
-    pair, delivery = read_pair(a, b, noise, job=Job(progress))
+    pair, delivery = read_pair(a, b, noise, ignore_index, job=Job(progress))
     return delivery.give(score_all(pair, [formula])[0])

@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from .._backend.blocks import blocks
-from .._backend.ops import as_int, cast, lookup
+from .._backend.ops import lookup
 from .._backend.placement import Array, ArrayLike, for_work, namespace, place
 from .._core.labels import Labels, from_codes
-from .._core.memberships import Partition
+from .._core.memberships import Memberships, Partition
 from .._core.options import NOISE, check_choice
 from .._core.scoring import Delivery
-from .arrays import as_array, as_numbers, kind_of, missing_error
-from .encoding import encode_labels
+from .arrays import as_array, as_numbers, is_vector, kind_of, offers
+from .encoding import encode_labels, from_places
+from .frames import as_partition, check_alignment
 from .layout import check_lengths, objects_in
 from .memberships import read_memberships
+from .one_hot import count_ones, hot_columns
+from .values import MISSING, read_ignored
+
+# Labels of such a shape are more often a few columns of something than many tiny labelings.
+_MOST_SUSPECT_COLUMNS = 32
+_SUSPECT_ROWS_PER_COLUMN = 8
 
 
 def read_partitions(
@@ -24,19 +33,37 @@ def read_partitions(
     noise: str = "cluster",
     *,
     hard: bool = False,
+    logits: bool = False,
+    ignore_index: Any = None,
+    n: int | None = None,
     others: Sequence[Array] = (),
 ) -> tuple[list[Partition], Delivery]:
     """Read partitions of the same objects, by argument name, onto the device of the call.
 
-    `hard` refuses memberships. `others` are the call's other arrays, which share in choosing
-    the device.
+    `hard` takes the argmax of memberships, and with `logits` that of any in the last argument.
+    `ignore_index` applies to the first. `others` are the call's other arrays, which share in
+    choosing the device, and may tell the number of objects `n`.
     """
     check_choice("noise", noise, NOISE)
-    names = list(given)
-    arrays = list(map(_as_array_or_labels, given.values(), names))
+    check_alignment(given)
+    names, ignored = list(given), read_ignored(ignore_index)
+    arrays = [as_array_or_labels(x, name, noise) for name, x in given.items()]
     placement = place(*[x for x in arrays if not isinstance(x, Labels)], *others)
-    classified, batched = zip(*map(_classify, arrays, names, [hard] * len(names)))
-    partitions: list[Partition] = encode_labels(classified, names, noise)
+    read: dict[str, tuple[Any, bool]] = {}
+    lengths = [x.n if isinstance(x, Labels) else objects_in(x, k) for x, k in zip(arrays, names)]
+    n = next(filter(None, lengths), n)
+    for name, x in zip(names, arrays):
+        side, _ = read[name] = _classify(x, name, n, logits and name == names[-1])
+        n = n or (side.n if isinstance(side, Labels) else None)
+    classified, batched = zip(*read.values())
+    if hard:
+        classified = tuple(map(_argmax, classified))
+    # Ignored objects are no singletons, so they have to go first.
+    early = "cluster" if ignored and noise == "singletons" else noise
+    partitions: list[Partition] = encode_labels(classified, names, early)
+    if ignored:
+        partitions[0] = _labelled(partitions[0], names[0]).without(ignored)
+        partitions = [x if early == noise else x.with_noise(noise) for x in partitions]
     if len(partitions) == 2:
         check_lengths(names, *map(extent_of, partitions))
     if placement.home is not None:
@@ -44,63 +71,98 @@ def read_partitions(
     return partitions, Delivery(placement, any(batched))
 
 
-def _as_array_or_labels(x: ArrayLike, name: str) -> Array | Labels:
-    if not (hasattr(x, "factorize") and x.dtype.kind == "O"):
-        return as_array(x, name)
+def _argmax(x: Partition | Array) -> Labels | Array:
+    if isinstance(x, Labels | Memberships) and x.from_memberships:
+        return replace(x.hardened(), from_memberships=False)
+    return x
+
+
+def _labelled(partition: Partition, name: str) -> Labels:
+    if isinstance(partition, Memberships):
+        raise ValueError(
+            f"ignore_index names labels of {name}, the true partition, but that is memberships. "
+            "Pass the true labels first, or leave the objects out of both arguments."
+        )
+    return partition
+
+
+def as_array_or_labels(x: ArrayLike, name: str, noise: str) -> Array | Labels:
+    is_pandas_own = offers(x, "factorize") and (
+        not isinstance(x.dtype, np.dtype) or x.dtype == object
+    )
+    if not is_pandas_own or not len(x) or is_vector(x.take([0]).tolist()[0]):
+        return as_partition(x, name)
     # pandas encodes its strings and categoricals far faster than it exports them.
-    codes, distinct = x.factorize()
-    if as_array(codes, name).min() < 0:
-        raise missing_error(name)
-    labels = encode_labels([np.asarray(distinct)[None, :]], [name])[0]
-    return Labels(lookup(labels.codes[0, :], codes[None, :]), labels.size, labels.values)
+    try:
+        codes, distinct = x.factorize()
+    except TypeError:  # It cannot hash them, and we can say why.
+        return as_array(x, name)
+    if not len(distinct):
+        return from_places(codes[None, :], np.empty(0), name, noise)
+    policy = "drop" if noise == "drop" else "cluster"
+    labels = encode_labels([np.asarray(distinct)[None, :]], [name], policy)[0]
+    places = labels.codes if labels.present is None else np.where(labels.present, labels.codes, -1)
+    places = lookup(np.append(places, MISSING), codes[None, :])
+    return from_places(places, labels.label_values(), name, noise)
 
 
-def _classify(x: Array, name: str, hard: bool) -> tuple[Partition | Array, bool]:
+def are_boxed_shares(x: np.ndarray) -> bool:
+    """Whether a matrix of objects holds memberships. A batch of labelings may start with NaN."""
+    return (
+        x.ndim > 1
+        and x.shape[-1] > 1
+        and isinstance(x.flat[0], float)
+        and not math.isnan(x.flat[0])
+    )
+
+
+def _classify(x: Array, name: str, n: int | None, logits: bool) -> tuple[Partition | Array, bool]:
     """Memberships, or labels (B, n) still to be encoded; and whether there is a batch axis."""
     if isinstance(x, Labels):
         return x, False
     x = for_work(x)
-    objects_in(x, name)
     if x.ndim == 1:
         return x[None, :], False
     if x.shape[-1] == 1:
         return namespace(x).reshape(x, (-1, x.shape[-2])), x.ndim == 3
     kind = kind_of(x)
-    if kind == "other" and isinstance(x.flat[0], float):
+    if kind == "other" and are_boxed_shares(x):
         x, kind = as_numbers(x, name), "float"
-    if kind == "float" or (kind == "int" and _is_one_hot(x)):
-        if hard:
-            raise ValueError(
-                f"{name} of shape {tuple(x.shape)} is read as memberships or a one-hot matrix, but "
-                f"this needs labels. Use {name}.argmax(-1), or an index of memberships (aci_score "
-                "against a partition, evaluate against data). A batch of labelings must have an "
-                "integer type."
-            )
-        if kind == "float":
-            return read_memberships(x, name), x.ndim == 3
-        xp = namespace(x)
-        codes = xp.reshape(xp.argmax(cast(x, xp.int8), axis=-1), (-1, x.shape[-2]))
-        return from_codes(codes, x.shape[-1], from_memberships=True), x.ndim == 3
+    if kind == "float":
+        return read_memberships(x, name, logits), x.ndim == 3
+    if x.ndim == 2 and x.shape[0] != n == x.shape[1]:
+        return x, True
+    ones = count_ones(x) if kind == "int" else None
+    if ones == math.prod(x.shape[:-1]):
+        return from_codes(hot_columns(x), x.shape[-1], from_memberships=True), x.ndim == 3
     if x.ndim == 3:
         raise ValueError(
             f"{name} has shape {tuple(x.shape)} and is neither floating nor one-hot. A batch of "
-            "labelings is (B, n): flatten its leading axes into one."
+            "labelings is (B, n): flatten its leading axes into one. For label maps (B, H, W), use "
+            "compare_segmentations."
         )
+    rows, cols = x.shape
+    is_tall = cols <= _MOST_SUSPECT_COLUMNS and rows > _SUSPECT_ROWS_PER_COLUMN * cols
+    if rows != cols and (rows == n or (n is None and (is_tall or ones))):
+        raise _two_readings(name, rows, cols, bool(ones), could_be_batch=n is None)
     return x, True
 
 
-def _is_one_hot(x: Array) -> bool:
-    xp = namespace(x)
-    rows = xp.reshape(x, (-1, x.shape[-1]))
-    # A batch of labelings nearly always gives itself away in its first few entries.
-    head = as_int(rows[:1, : min(x.shape[-1], 4096)])
-    if bool(xp.sum(xp.abs(head)) > 1):
-        return False
-    for part in blocks(rows.shape[0], rows.shape[1], x):
-        block = as_int(rows[part, :])
-        if not bool(xp.all((xp.sum(block, axis=1) == 1) & (xp.count_nonzero(block, axis=1) == 1))):
-            return False
-    return True
+def _two_readings(name: str, rows: int, cols: int, gaps: bool, could_be_batch: bool) -> ValueError:
+    by_row = (
+        "it is one-hot but for some empty rows: remove those objects, or add a column for them"
+        if gaps
+        else "divide votes by their row's sum, or join the parts of a label into one string"
+    )
+    batch = (
+        f"If it is a batch of {rows} labelings of {cols} objects, pass {name}[:, :, None]."
+        if could_be_batch
+        else "As a batch it would need the same length as the other argument."
+    )
+    return ValueError(
+        f"{name} is a matrix of labels of shape {(rows, cols)}. {batch} If each row is an object, "
+        f"{by_row}; and if each column is a labeling, transpose it: {name}.T[:, :, None]."
+    )
 
 
 def extent_of(partition: Partition) -> tuple[int, int, int]:

@@ -12,7 +12,8 @@ from .._backend.blocks import batches
 from .._backend.ops import numbers
 from .._backend.placement import Array, ArrayLike, Placement, for_work, namespace, on_host, to_host
 from .._core.labels import Labels
-from .arrays import as_array, as_numbers, kind_of, missing_error
+from .arrays import as_array, as_numbers, kind_of, missing_error, offers
+from .frames import check_alignment
 from .partitions import read_partitions
 
 
@@ -38,6 +39,7 @@ class Annotated(NamedTuple):
 def read_annotated(
     labels: ArrayLike, terms: ArrayLike, noise: str, term_names: Iterable[Any] | None
 ) -> Annotated:
+    check_alignment({"labels": labels, "terms": terms})
     matrix = _read_matrix(terms)
     if matrix is None:
         if term_names is not None:
@@ -76,7 +78,7 @@ def _read_labelings(
 
 def _read_matrix(terms: ArrayLike) -> SparseTerms | Array | None:
     """The checked 0/1 matrix, or None if `terms` is a vector or a column of labels."""
-    if getattr(terms, "ndim", None) == 1 and not hasattr(terms, "nnz"):
+    if getattr(terms, "ndim", None) == 1 and not offers(terms, "nnz"):
         return None
     if hasattr(terms, "iloc"):
         terms = _from_pandas(terms)

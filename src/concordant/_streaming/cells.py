@@ -1,22 +1,25 @@
 """A growing contingency table as a piece (m, 3) or (B, m, 3): each cell's labels and count.
 
 Such tables add up by being joined. The label −1 is stored like any other, and `noise` is applied
-last, so that noise singletons take no room until then.
+last, so that noise singletons take no room until then. A *weighted* piece holds, in place of each
+count, the bits of a float64.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 
 import torch
 from torch import Tensor
 
 from .._backend.blocks import require_room
-from .._backend.ops import as_int, lookup
+from .._backend.ops import lookup
 from .._backend.placement import namespace, to_device_of
 from .._core.labels import NOISE_LABEL, Labels
 from .._core.scoring import Delivery
-from .._inputs.pair import read_pair
+from .._inputs.pair import fractional_singletons_error, read_pair
 from ..hard.contingency import Contingency, labelled
 from ..hard.table import Table, tabulate
 from .ranks import Ranks
@@ -34,7 +37,17 @@ def fixed_table(sizes: Sequence[int], like: Tensor) -> Tensor:
     return like.new_zeros(shape)
 
 
-def count_into(table: Tensor, pairs: Tensor) -> Tensor:
+def is_among(labels: Tensor, ignored: Sequence[int]) -> Tensor:
+    # `torch.isin` would first have to send the labels to the device, and wait for it.
+    return reduce(or_, (labels == label for label in ignored))
+
+
+def without(cells: Tensor, ignored: Sequence[int]) -> Tensor:
+    """The same cells, empty where the true label is ignored."""
+    return cells.masked_fill(is_among(cells[..., :1], ignored), 0) if ignored else cells
+
+
+def count_into(table: Tensor, pairs: Tensor, ignored: Sequence[int]) -> Tensor:
     """Add objects (..., n, 2) to a fixed table, without waiting for the device. Use the result."""
     if table.is_inference() and not torch.is_inference_mode_enabled():
         table = table.clone()
@@ -43,7 +56,8 @@ def count_into(table: Tensor, pairs: Tensor) -> Tensor:
         for labels, length in zip(pairs.unbind(-1), table.shape[-2:])
     )
     keys = cols.add_(rows, alpha=table.shape[-1])
-    table.flatten(-2).scatter_add_(-1, keys, torch.ones_like(keys))
+    counts = (~is_among(pairs[..., 0], ignored)).long() if ignored else torch.ones_like(keys)
+    table.flatten(-2).scatter_add_(-1, keys, counts)
     return table
 
 
@@ -57,6 +71,16 @@ def from_objects(pairs: Tensor) -> Tensor:
     return torch.nn.functional.pad(pairs, (0, 1), value=1)
 
 
+def with_weights(pairs: Tensor, weights: Tensor) -> Tensor:
+    """A weighted cell for each pair of labels (..., m, 2)."""
+    bits = weights.double().view(torch.int64).expand(pairs.shape[:-1])
+    return torch.cat([pairs, bits[..., None]], dim=-1)
+
+
+def weights_in(cells: Tensor) -> Tensor:
+    return cells[..., 2].contiguous().view(torch.float64)
+
+
 def from_dense(counts: Tensor, axes: Sequence[Tensor]) -> Tensor:
     """The occupied cells of a table (..., k, l), with these labels along its axes."""
     rows, cols = counts.reshape(-1, *counts.shape[-2:]).any(dim=0).nonzero(as_tuple=True)
@@ -64,14 +88,14 @@ def from_dense(counts: Tensor, axes: Sequence[Tensor]) -> Tensor:
     return torch.stack(columns, dim=-1)
 
 
-def merged(cells: Tensor) -> Tensor:
+def merged(cells: Tensor, weighted: bool = False) -> Tensor:
     """The same table with each cell once."""
-    table, sides, delivery = _tabulated(cells, "cluster")
+    table, sides, delivery = _tabulated(cells, "cluster", weighted)
     xp = namespace(table.counts)
     occupied = xp.nonzero(xp.any(table.flat_counts() > 0, axis=0))[0]
     *codes, counts = (xp.take(x, occupied, axis=1) for x in table.cells())
     labels = [lookup(to_device_of(side.label_values(), x), x) for side, x in zip(sides, codes)]
-    return delivery.give(xp.stack([*labels, counts], axis=-1))
+    return delivery.give(xp.stack([*labels, counts.view(xp.int64)], axis=-1))
 
 
 def all_reduced(cells: Tensor, ranks: Ranks) -> Tensor:
@@ -90,17 +114,26 @@ def all_reduced(cells: Tensor, ranks: Ranks) -> Tensor:
     return from_dense(ranks.combine(counts).unflatten(-1, shape), axes)
 
 
-def to_contingency(cells: Tensor, noise: str) -> Contingency:
-    return labelled(*_tabulated(_noise_apart(cells) if noise == "singletons" else cells, noise))
+def to_contingency(cells: Tensor, noise: str, weighted: bool = False) -> Contingency:
+    if noise == "singletons" and not weighted:
+        cells = _noise_apart(cells)
+    elif noise == "singletons" and (cells[..., :2] == NOISE_LABEL).any():
+        raise fractional_singletons_error()
+    return labelled(*_tabulated(cells, noise, weighted))
 
 
-def _tabulated(cells: Tensor, noise: str) -> tuple[Table, tuple[Labels, Labels], Delivery]:
+def _tabulated(
+    cells: Tensor, noise: str, weighted: bool
+) -> tuple[Table, tuple[Labels, Labels], Delivery]:
     pair, delivery = read_pair(cells[..., :1], cells[..., 1:2], noise)
     a, b = pair.a.hardened(), pair.b.hardened()
-    counts = delivery.placement.bring(cells[..., 2].reshape(pair.batch, -1))
+    counts = weights_in(cells) if weighted else cells[..., 2]
+    counts = delivery.placement.bring(counts.reshape(pair.batch, -1))
     if (present := pair.present) is not None:
-        counts = counts * as_int(present)
-    return tabulate(a.codes, b.codes, (a.size, b.size), counts), (a, b), delivery
+        counts = namespace(counts).where(present, counts, 0)
+    table = tabulate(a.codes, b.codes, (a.size, b.size), counts)
+    table.is_weighted = weighted
+    return table, (a, b), delivery
 
 
 def _noise_apart(cells: Tensor) -> Tensor:
@@ -108,7 +141,9 @@ def _noise_apart(cells: Tensor) -> Tensor:
     labels, counts = cells[..., :2], cells[..., 2:]
     noisy = counts * (labels == NOISE_LABEL).any(dim=-1, keepdim=True)
     ends = noisy[..., 0].cumsum(dim=-1)
-    objects = torch.arange(int(ends.max()), device=cells.device).repeat(*cells.shape[:-2], 1)
+    most = int(ends.max())
+    require_room((*cells.shape[:-2], most), 64, cells, 'Use noise="drop" or "cluster".')
+    objects = torch.arange(most, device=cells.device).repeat(*cells.shape[:-2], 1)
     owners = torch.searchsorted(ends, objects, right=True).clamp(max=cells.shape[-2] - 1)
     # Heads with less noise than others are padded with empty cells.
     exists = (objects < ends[..., -1:]).long()

@@ -8,10 +8,11 @@ from .._backend.placement import ArrayLike
 from .._core.index import Index
 from .._core.options import read_metric
 from .._core.resolve import EVALUATIONS, Indices, select
+from .._inputs.frames import check_alignment
 from .._inputs.layout import check_lengths, data_sets, objects_in
 from .._reports.evaluate import defaults_for, evaluate_with
 from .._results import Report
-from .pieces import as_given, extent_of_piece, is_empty, on_one_device, partition_piece, read_tensor
+from .pieces import extent_of_piece, is_empty, on_one_device, partition_piece, read_tensor
 from .ranks import Ranks
 from .stream import State, Stream
 
@@ -40,10 +41,11 @@ class Evaluation(Stream):
     def add(self, state: State, first: ArrayLike, second: ArrayLike) -> None:
         if is_empty(first) and is_empty(second):
             return
+        check_alignment(dict(zip(self.names, (first, second))))
         data = None
         if first is not None:
-            data = data_sets(read_tensor(first, self.names[0], labels=False), self.names[0])
-        given = read_tensor(second, self.names[1], labels=True)
+            data = data_sets(read_tensor(first, self.names[0]), self.names[0])
+        given = read_tensor(second, self.names[1], self.noise)
         objects_in(given, self.names[1])
         n = None if data is None else data.shape[-2]
         partition = partition_piece(given, self.names[1], n, self.habits)
@@ -57,5 +59,5 @@ class Evaluation(Stream):
     def score(self, pieces: dict[str, Tensor], ranks: Ranks) -> Report:
         data, partition = (pieces.get(name) for name in self.names)
         assert partition is not None
-        X, a = None if data is None else ranks.gather(data), as_given(ranks.gather(partition))
+        X, a = None if data is None else ranks.gather(data), self._gathered(partition, ranks)
         return evaluate_with(ranks, X, a, self.indices, self.metric, self.noise)

@@ -27,10 +27,11 @@ from .._backend.placement import (
     to_device_of,
     to_host,
 )
+from .._core.labels import NOISE_LABEL, NOISE_LABELS, Labels
 from .._inputs.arrays import as_array, as_numbers, kind_of
 from .._inputs.encoding import encode_labels
 from .._inputs.memberships import are_memberships
-from .._inputs.partitions import read_partitions
+from .._inputs.partitions import are_boxed_shares, as_array_or_labels, read_partitions
 
 _INT64 = range(-(2**63), 2**63)
 
@@ -98,35 +99,41 @@ def as_given(piece: Tensor) -> Tensor:
     return piece if is_soft(piece) or is_ambiguous else piece[..., 0]
 
 
-def read_tensor(x: ArrayLike, name: str, labels: bool) -> Tensor:
-    """An argument as a tensor of numbers. `labels` may be of any kind."""
+def read_tensor(x: ArrayLike, name: str, noise: str | None = None) -> Tensor:
+    """An argument as a tensor of numbers. With a `noise` policy, it is labels of any kind."""
     if type(x) is Tensor and x.ndim and x.layout is torch.strided and not x.is_complex():
         return x.detach() if x.requires_grad else x
-    x = as_array(x, name)
-    if labels and on_host(x) and (kind_of(x) == "other" or x.dtype == np.uint64):
-        is_table = x.ndim > 1 and x.shape[-1] > 1 and isinstance(x.flat[0], float)
-        if not is_table:
-            return as_tensor(_numbered(x, name))
+    if noise is None:
+        x = as_array(x, name)
+    elif isinstance(x := as_array_or_labels(x, name, noise), Labels):
+        return as_tensor(_numbered(x, noise)[0])
+    elif on_host(x) and (kind_of(x) == "other" or x.dtype == np.uint64) and not are_boxed_shares(x):
+        policy = "drop" if noise == "drop" else "cluster"
+        (labels,) = encode_labels([x.reshape(1, -1)], [name], policy)
+        return as_tensor(_numbered(labels, noise).reshape(x.shape))
     x = as_numbers(x, name) if not isinstance(x, Tensor) or x.is_complex() else x
     return as_tensor(x)
 
 
-def _numbered(x: np.ndarray, name: str) -> np.ndarray:
-    """An int64 for each label, the same in every mini-batch and every process."""
+def number_of(label: Any) -> int:
+    """An int64 for a label, the same in every mini-batch and every process."""
+    if isinstance(label, np.datetime64 | np.timedelta64):  # Whatever unit it happens to have.
+        return int(label.astype(f"{label.dtype.kind}8[ns]").astype(np.int64))
+    if isinstance(label, Real | np.bool) and int(label) in _INT64:  # type: ignore[arg-type]
+        return int(label)  # type: ignore[arg-type]
+    text = str(label) if isinstance(label, str) else f"\0{label!r}"
+    digest = blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
 
-    def number(label: Any) -> int:
-        if isinstance(label, Real) and int(label) in _INT64:  # type: ignore[call-overload]
-            return int(label)  # type: ignore[call-overload]
-        text = str(label) if isinstance(label, str) else f"\0{label!r}"
-        digest = blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()
-        return int.from_bytes(digest, signed=True)
 
-    labels = encode_labels([x.reshape(1, -1)], [name])[0]
+def _numbered(labels: Labels, noise: str) -> np.ndarray:
     values = labels.label_values()
-    if values.dtype.kind in "mM":  # Whatever unit a mini-batch happens to have.
-        values = values.astype(f"{values.dtype.kind}8[ns]")
-    numbers = np.array([number(label) for label in values.tolist()], dtype=np.int64)
-    return numbers[labels.codes].reshape(x.shape)
+    each = values if values.dtype.kind in "mM" else values.tolist()
+    numbers = np.array([*map(number_of, each)], dtype=np.int64)
+    if noise != "cluster":
+        numbers[labels.codes_of(NOISE_LABELS)] = NOISE_LABEL
+    numbers = numbers[labels.codes]
+    return numbers if labels.present is None else np.where(labels.present, numbers, NOISE_LABEL)
 
 
 def partition_piece(x: Tensor, name: str, n: int | None, habits: dict[str, bool]) -> Tensor:
@@ -149,14 +156,23 @@ def partition_piece(x: Tensor, name: str, n: int | None, habits: dict[str, bool]
     return x.float() if is_soft(x) and not x.is_floating_point() else x
 
 
-def screened(piece: Tensor) -> tuple[Tensor, Tensor | None]:
+def screened(piece: Tensor, noise: str) -> tuple[Tensor, Tensor | None]:
     """A partition with its labels as int64; for floats, a flag that is set if invalid."""
     if not piece.is_floating_point():
         return piece.long(), None
     if is_soft(piece):
         valid = are_memberships(for_work(piece))
         return piece, None if on_host(valid) and valid else as_tensor(~valid)
+    piece = piece.masked_fill(piece.isnan(), NOISE_LABEL) if noise == "drop" else piece
     return piece.long(), ~((piece == piece.round()) & (piece.abs() < 2.0**63)).all()
+
+
+def top_scores(piece: Tensor) -> tuple[Tensor, Tensor]:
+    """Each object's greatest score and its column, as pieces. NaN is greater than any number."""
+    if not on_host(scores := for_work(piece)):
+        return piece.max(dim=-1, keepdim=True)
+    columns = as_tensor(scores.argmax(-1)[..., None])  # Several times as fast as torch's.
+    return piece.gather(-1, columns), columns
 
 
 def check_layout(piece: Tensor, earlier: Sequence[Tensor], name: str) -> None:

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from enum import IntFlag
+from functools import reduce
+from operator import or_
 from typing import ClassVar, TypeAlias
 
 import torch
@@ -15,11 +18,29 @@ from .._core.options import NOISE, check_choice
 from .._core.resolve import Indices, reusable, select
 from .._inputs.partitions import read_partitions
 from .._results import Report
-from .pieces import check_layout, joined, on_one_device, screened
+from .pieces import as_given, check_layout, joined, on_one_device, screened
 from .ranks import Ranks
 
 State: TypeAlias = dict[str, list[Tensor]]
 """All that a stream has seen, as lists of tensors. Two states merge by joining their lists."""
+
+
+class Flaw(IntFlag):
+    """What a stream has seen, noted on the device so that `add` need not wait for it."""
+
+    FIRST = 1
+    SECOND = 2
+    BAD_WEIGHT = 4
+    FRACTIONAL_WEIGHT = 8
+
+
+def note(state: State, flaw: int, is_seen: Tensor) -> None:
+    bits, flaws = is_seen * int(flaw), state["flaws"]
+    flaws[-1:] = [torch.bitwise_or(*on_one_device([bits, flaws[-1]])) if flaws else bits]
+
+
+def flaws_in(state: State) -> Flaw:
+    return Flaw(reduce(or_, map(int, state["flaws"]), 0))
 
 
 class Stream(ABC):
@@ -48,14 +69,17 @@ class Stream(ABC):
 
     def summary(self, state: State) -> dict[str, Tensor]:
         """One checked piece for each thing that was kept. `state` stays as it is."""
-        flaws = [int(bits) for bits in state["flaws"]]
-        for side, name in enumerate(self.names):
-            if any(bits >> side & 1 for bits in flaws):
+        flaws = flaws_in(state)
+        for name, flaw in zip(self.names, (Flaw.FIRST, Flaw.SECOND)):
+            if flaw in flaws:
                 raise ValueError(
                     f"A mini-batch of {name} held neither labels (whole numbers) nor memberships "
-                    "(finite, non-negative rows that sum to 1). If these are logits or "
-                    "log-probabilities, apply softmax; otherwise look for NaN."
+                    "(finite, non-negative rows that sum to 1). Apply softmax to logits, take "
+                    "the argmin of distances, or add a column for noise to rows that sum to less; "
+                    "otherwise look for NaN."
                 )
+        if Flaw.BAD_WEIGHT in flaws:
+            raise ValueError("A mini-batch of sample_weight held a negative or missing value.")
         for name in self.names:
             for piece in state.get(name, ()):
                 check_layout(piece, state[name], name)
@@ -74,12 +98,15 @@ class Stream(ABC):
     def _screen(self, state: State, piece: Tensor, side: int, thorough: bool) -> Tensor:
         """Flag a partition's bad values on the device; or raise at once, if `thorough`."""
         if thorough and piece.is_floating_point():
-            read_partitions({self.names[side]: piece})
-        piece, flawed = screened(piece)
+            read_partitions({self.names[side]: piece}, self.noise)
+        piece, flawed = screened(piece, self.noise)
         if flawed is not None:
-            bits, flaws = flawed * (1 << side), state["flaws"]
-            flaws[-1:] = [torch.bitwise_or(*on_one_device([bits, flaws[-1]])) if flaws else bits]
+            note(state, Flaw.SECOND if side else Flaw.FIRST, flawed)
         return piece
+
+    def _gathered(self, piece: Tensor, ranks: Ranks) -> Tensor:
+        """All ranks' objects: as a piece, which has only one reading, but for a callable."""
+        return as_given(ranks.gather(piece)) if self.has_callables else ranks.gather(piece)
 
     def _keep(self, state: State, pieces: Sequence[Tensor | None]) -> None:
         kept = {name: piece for name, piece in zip(self.names, pieces) if piece is not None}

@@ -35,7 +35,12 @@ def purity(table: Table) -> Array:
 
 
 def clustering_accuracy(
-    labels_true: ArrayLike, labels_pred: ArrayLike = None, *, noise: Noise = "cluster"
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike = None,
+    *,
+    noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Array:
     """The share of objects that are right under the best one-to-one matching of labels.
 
@@ -49,17 +54,26 @@ def clustering_accuracy(
         Labels, or a `Contingency` alone.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        How much each object counts. A whole weight repeats it.
 
     Examples
     --------
     >>> float(clustering_accuracy(["a", "a", "b", "b"], [1, 1, 0, 2]))
     0.75
     """
-    return score_table(accuracy, labels_true, labels_pred, noise)
+    return score_table(accuracy, labels_true, labels_pred, noise, ignore_index, sample_weight)
 
 
 def hamming_distance(
-    labels_true: ArrayLike, labels_pred: ArrayLike = None, *, noise: Noise = "cluster"
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike = None,
+    *,
+    noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Array:
     """The share of objects that are wrong under the best one-to-one matching of labels.
 
@@ -71,17 +85,26 @@ def hamming_distance(
         Labels, or a `Contingency` alone.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        How much each object counts. A whole weight repeats it.
 
     Examples
     --------
     >>> float(hamming_distance([0, 0, 1, 1], [1, 1, 0, 2]))
     0.25
     """
-    return score_table(hamming, labels_true, labels_pred, noise)
+    return score_table(hamming, labels_true, labels_pred, noise, ignore_index, sample_weight)
 
 
 def purity_score(
-    labels_true: ArrayLike, labels_pred: ArrayLike = None, *, noise: Noise = "cluster"
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike = None,
+    *,
+    noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Array:
     """The share of objects that belong to the largest class of their cluster.
 
@@ -94,10 +117,14 @@ def purity_score(
         Labels, or a `Contingency` alone.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        How much each object counts. A whole weight repeats it.
 
     Examples
     --------
     >>> float(purity_score([0, 0, 1, 1], [1, 1, 0, 2]))
     1.0
     """
-    return score_table(purity, labels_true, labels_pred, noise)
+    return score_table(purity, labels_true, labels_pred, noise, ignore_index, sample_weight)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._backend.blocks import require_room
-from .._backend.ops import as_int, join, lookup, number_marked, numbers
+from .._backend.ops import as_int, join, lookup, number_marked, reshape
 from .._backend.placement import (
     Array,
     ArrayLike,
@@ -22,7 +22,8 @@ from .._backend.segments import segment_sum
 from .._core.labels import NOISE_LABEL, Labels
 from .._core.memberships import Partition
 from .._core.scoring import Delivery
-from .._inputs.arrays import as_array, as_numbers, kind_of, missing_error
+from .._inputs.arrays import as_array, as_objects, kind_of, offers
+from .._inputs.counts import read_counts
 from .._inputs.encoding import encode_labels
 from .table import Table, empty_table, tabulate
 
@@ -44,7 +45,7 @@ class Axis(NamedTuple):
     def merged(self, other: Axis) -> tuple[Axis, list[np.ndarray]]:
         """The union of two axes, and the place in it of each one's entries."""
         alike = self.named.dtype.kind == other.named.dtype.kind
-        both = np.concatenate([self.named, other.named], dtype=None if alike else object)
+        both = np.concatenate([x if alike else as_objects(x) for x in (self.named, other.named)])
         places = both[:0].astype(np.int64)
         if len(both):
             union = encode_labels([both[None, :]], ["labels"])[0].compacted()
@@ -74,7 +75,8 @@ class Contingency:
         Parameters
         ----------
         matrix : array of shape (k, l) or (B, k, l), or a SciPy sparse matrix
-            Non-negative. Fractional counts make a soft table.
+            Non-negative. Up to 9e15 in all. Indices that count pairs or permute objects (the
+            Rand family, AMI) refuse fractional counts.
         classes, clusters : array, optional
             The distinct labels of the rows and columns. By default 0, 1, 2, …, or the index and
             columns of a pandas data frame.
@@ -85,7 +87,7 @@ class Contingency:
         >>> float(rand_score(Contingency.from_counts([[2, 0], [0, 3]])))
         1.0
         """
-        if hasattr(matrix, "iloc") and matrix.ndim == 2:
+        if offers(matrix, "iloc") and matrix.ndim == 2:
             classes = matrix.index if classes is None else classes
             clusters = matrix.columns if clusters is None else clusters
         table, delivery = _read_counts(matrix)
@@ -147,6 +149,7 @@ class Contingency:
             parts.append((rows, cols, widen(counts) if soft else counts))
         rows, cols, counts = (join(part, axis=1) for part in zip(*parts))
         table = tabulate(rows, cols, (classes.size, clusters.size), counts)
+        table.is_weighted = self._table.is_weighted or other._table.is_weighted
         return Contingency(table, (classes, clusters), Delivery(placement, self._delivery.batched))
 
     def __radd__(self, other: int) -> Contingency:
@@ -157,23 +160,18 @@ class Contingency:
 
 
 def _read_counts(matrix: ArrayLike) -> tuple[Table, Delivery]:
-    cells = matrix.tocoo() if hasattr(matrix, "tocoo") else None
+    cells = matrix.tocoo() if offers(matrix, "tocoo") else None
     given = as_array(matrix if cells is None else cells.data[None, :], "matrix")
     if given.ndim not in (2, 3):
         raise ValueError(f"matrix must have shape (k, l) or (B, k, l), not {tuple(given.shape)}.")
-    counts = as_numbers(given, "matrix")
-    xp, real = namespace(counts), widen(counts)
-    least, most, fractional = numbers(xp.min(real), xp.max(real), xp.any(real != xp.round(real)))
-    if not np.isfinite(least + most):
-        raise missing_error("matrix")
-    if least < 0:
-        raise ValueError(f"matrix must hold counts, but it has the negative entry {least:g}.")
-    counts = xp.astype(counts, real.dtype if fractional else xp.int64, copy=True)
-    delivery = Delivery(place(given), given.ndim == 3)
+    counts = read_counts(given, "matrix")
     if cells is None:
-        return Table(xp.reshape(counts, (-1, *given.shape[-2:])), tuple(given.shape[-2:])), delivery
-    rows, cols = (as_int(index)[None, :] for index in (cells.row, cells.col))
-    return tabulate(rows, cols, cells.shape, counts), delivery
+        table = Table(reshape(counts, (-1, *given.shape[-2:])), tuple(given.shape[-2:]))
+    else:
+        rows, cols = (as_int(index)[None, :] for index in (cells.row, cells.col))
+        table = tabulate(rows, cols, cells.shape, counts)
+    table.is_weighted = table.is_soft
+    return table, Delivery(place(given), given.ndim == 3)
 
 
 def _read_axis(labels: ArrayLike, size: int, name: str) -> Axis:
@@ -192,7 +190,7 @@ def _axis_of(side: Partition, codes: Array) -> Axis:
 
 def labelled(table: Table, sides: tuple[Partition, Partition], delivery: Delivery) -> Contingency:
     """A table with its labels, less those that no object has. Memberships keep every column."""
-    xp = namespace(table.counts)
+    xp, is_weighted = namespace(table.counts), table.is_weighted
     used = [
         xp.any(totals > 0, axis=0) | side.from_memberships
         for totals, side in zip((table.row_totals, table.col_totals), sides)
@@ -209,4 +207,5 @@ def labelled(table: Table, sides: tuple[Partition, Partition], delivery: Deliver
         table = tabulate(*cells, shape, table.counts)
     elif shape != table.shape:
         table = Table(lookup(lookup(table.counts, rows, axis=1), cols, axis=2), shape)
+    table.is_weighted = is_weighted
     return Contingency(table, (_axis_of(a, rows), _axis_of(b, cols)), delivery)

@@ -14,6 +14,8 @@ from .table import Table
 
 # A cell's count leaves its window with probability under exp(−40), which is below rounding.
 _TAIL_EXPONENT = 40.0
+# Beyond this variance of a count, a series is as exact as the sum over its window.
+_WIDEST_SUMMED_VARIANCE = 1e5
 # Windows are padded to the widest of their group, by at most this factor. On a device, another
 # group's launches cost more than much padding.
 _WIDTH_RATIO_ON_HOST, _WIDTH_RATIO_ON_DEVICE = 1.5, 8
@@ -26,8 +28,8 @@ def expected_entropies(table: Table) -> tuple[Array, Array]:
         return expected_entropies(table.unpermuted)
     if table.is_soft:
         raise ValueError(
-            "The expected and adjusted mutual information need whole counts, but this table is "
-            "soft. Use normalized_mutual_info_score on it, or aci_score on the memberships."
+            "The expected and adjusted mutual information need whole counts, but these are soft or "
+            "fractional. Use normalized_mutual_info_score, or aci_score on memberships."
         )
     totals = zip(*all_to_host([table.row_totals, table.col_totals]))
     means = join([_means(r, c, table.counts)[None, :] for r, c in totals])
@@ -47,7 +49,10 @@ def _means(row_totals: np.ndarray, col_totals: np.ndarray, like: Array) -> Array
         # v log(large / v) = v log(small / v) + v log(large / small), and the mean of v is known.
         surplus = weights * (small / n * large) * np.log1p((large - small) / small)
         surpluses += surplus[c > r].sum(), surplus[r > c].sum()
-        shared_parts += _shared_parts(small, large, weights, n, like) if len(r) else []
+        wide = _moments(small, large, n)[1] > _WIDEST_SUMMED_VARIANCE
+        surpluses += weights[wide] @ _expanded_surprise(small[wide], large[wide], n)
+        if not wide.all():
+            shared_parts += _shared_parts(small[~wide], large[~wide], weights[~wide], n, like)
     return sum(shared_parts, to_device_of(surpluses, like))
 
 
@@ -67,10 +72,23 @@ def _shared_parts(
     return map_blocks(weighted_sum, list(_groups(width, like)), like)
 
 
+def _moments(small: np.ndarray, large: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and variance of each cell's count."""
+    mean = small / n * large
+    return mean, np.maximum(mean * ((n - small) / n) * (n - large) / max(n - 1, 1), 1e-30)
+
+
+def _expanded_surprise(small: np.ndarray, large: np.ndarray, n: int) -> np.ndarray:
+    """`_mean_surprise` by Taylor's series about the mean, with an error of under 1 / mean²."""
+    mean, variance = _moments(small, large, n)
+    third = variance * (1 - 2 * small / n) * (n - 2 * large) / max(n - 2, 1)
+    spread = variance / (2 * mean) - third / (6 * mean**2) + variance**2 / (4 * mean**3)
+    return mean * np.log1p((n - large) / large) - spread
+
+
 def _windows(small: np.ndarray, large: np.ndarray, n: int) -> tuple[np.ndarray, np.ndarray]:
     """The first count and the number of counts that hold all of each cell's probability."""
-    mean = small / n * large
-    variance = np.maximum(mean * (1 - small / n) * (n - large) / max(n - 1, 1), 1e-30)
+    mean, variance = _moments(small, large, n)
     # A hypergeometric count is a sum of independent Bernoulli variables, so Bennett's inequality
     # holds. Newton's steps near its bound from Bernstein's, and stay on the safe side.
     reach = _TAIL_EXPONENT / 3 + np.sqrt(_TAIL_EXPONENT**2 / 9 + 2 * _TAIL_EXPONENT * variance)

@@ -17,6 +17,8 @@ def mutual_info_score(
     *,
     contingency: ArrayLike = None,
     noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Array:
     """The mutual information of two partitions, in nats.
 
@@ -31,6 +33,10 @@ def mutual_info_score(
         Counts to use in place of the labels, as in scikit-learn.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        How much each object counts. A whole weight repeats it.
 
     Examples
     --------
@@ -41,7 +47,9 @@ def mutual_info_score(
         ready = isinstance(contingency, Contingency)
         labels_true = contingency if ready else Contingency.from_counts(contingency)
         labels_pred = None
-    return score_table(information.mutual_info, labels_true, labels_pred, noise)
+    return score_table(
+        information.mutual_info, labels_true, labels_pred, noise, ignore_index, sample_weight
+    )
 
 
 def normalized_mutual_info_score(
@@ -50,6 +58,8 @@ def normalized_mutual_info_score(
     *,
     average_method: Average = "arithmetic",
     noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Array:
     """NMI: the mutual information over an average of the two entropies.
 
@@ -64,6 +74,10 @@ def normalized_mutual_info_score(
     average_method : {"arithmetic", "geometric", "min", "max"}
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        How much each object counts. A whole weight repeats it.
 
     Examples
     --------
@@ -71,7 +85,7 @@ def normalized_mutual_info_score(
     0.8000
     """
     formula = bound(information.normalized_mutual_info, average_method=average_method)
-    return score_table(formula, labels_true, labels_pred, noise)
+    return score_table(formula, labels_true, labels_pred, noise, ignore_index, sample_weight)
 
 
 def adjusted_mutual_info_score(
@@ -80,6 +94,8 @@ def adjusted_mutual_info_score(
     *,
     average_method: Average = "arithmetic",
     noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Array:
     """AMI: the mutual information, corrected for chance.
 
@@ -95,6 +111,10 @@ def adjusted_mutual_info_score(
     average_method : {"arithmetic", "geometric", "min", "max"}
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        Whole numbers: how often each object counts.
 
     Examples
     --------
@@ -102,11 +122,16 @@ def adjusted_mutual_info_score(
     0.5714
     """
     formula = bound(information.adjusted_mutual_info, average_method=average_method)
-    return score_table(formula, labels_true, labels_pred, noise)
+    return score_table(formula, labels_true, labels_pred, noise, ignore_index, sample_weight)
 
 
 def expected_mutual_info(
-    labels_true: ArrayLike, labels_pred: ArrayLike = None, *, noise: Noise = "cluster"
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike = None,
+    *,
+    noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Array:
     """EMI: the mean mutual information over all permutations of the objects, in nats.
 
@@ -120,17 +145,33 @@ def expected_mutual_info(
         Labels, or a `Contingency` alone.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        Whole numbers: how often each object counts.
 
     Examples
     --------
     >>> print(f"{expected_mutual_info([0, 0, 1, 1], [0, 1, 0, 1]):.4f}")
     0.2310
     """
-    return score_table(information.expected_mutual_info, labels_true, labels_pred, noise)
+    return score_table(
+        information.expected_mutual_info,
+        labels_true,
+        labels_pred,
+        noise,
+        ignore_index,
+        sample_weight,
+    )
 
 
 def variation_of_information(
-    labels_true: ArrayLike, labels_pred: ArrayLike = None, *, noise: Noise = "cluster"
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike = None,
+    *,
+    noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Array:
     """The variation of information, a metric on partitions, in nats.
 
@@ -143,17 +184,33 @@ def variation_of_information(
         Labels, or a `Contingency` alone.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        How much each object counts. A whole weight repeats it.
 
     Examples
     --------
     >>> print(f"{variation_of_information([0, 0, 1, 1], [0, 0, 0, 0]):.4f}")
     0.6931
     """
-    return score_table(information.variation_of_information, labels_true, labels_pred, noise)
+    return score_table(
+        information.variation_of_information,
+        labels_true,
+        labels_pred,
+        noise,
+        ignore_index,
+        sample_weight,
+    )
 
 
 def homogeneity_score(
-    labels_true: ArrayLike, labels_pred: ArrayLike = None, *, noise: Noise = "cluster"
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike = None,
+    *,
+    noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Array:
     """How far each cluster holds a single class.
 
@@ -166,17 +223,28 @@ def homogeneity_score(
         Labels, or a `Contingency` alone.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        How much each object counts. A whole weight repeats it.
 
     Examples
     --------
     >>> float(homogeneity_score([0, 0, 1, 1], [0, 0, 1, 2]))
     1.0
     """
-    return score_table(information.homogeneity, labels_true, labels_pred, noise)
+    return score_table(
+        information.homogeneity, labels_true, labels_pred, noise, ignore_index, sample_weight
+    )
 
 
 def completeness_score(
-    labels_true: ArrayLike, labels_pred: ArrayLike = None, *, noise: Noise = "cluster"
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike = None,
+    *,
+    noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Array:
     """How far each class lies in a single cluster.
 
@@ -189,13 +257,19 @@ def completeness_score(
         Labels, or a `Contingency` alone.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        How much each object counts. A whole weight repeats it.
 
     Examples
     --------
     >>> print(f"{completeness_score([0, 0, 1, 1], [0, 0, 1, 2]):.4f}")
     0.6667
     """
-    return score_table(information.completeness, labels_true, labels_pred, noise)
+    return score_table(
+        information.completeness, labels_true, labels_pred, noise, ignore_index, sample_weight
+    )
 
 
 def v_measure_score(
@@ -204,6 +278,8 @@ def v_measure_score(
     *,
     beta: float = 1.0,
     noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Array:
     """The weighted harmonic mean of homogeneity h and completeness c.
 
@@ -218,6 +294,10 @@ def v_measure_score(
         Above 1, completeness weighs more.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        How much each object counts. A whole weight repeats it.
 
     Examples
     --------
@@ -225,7 +305,7 @@ def v_measure_score(
     0.8000
     """
     formula = bound(information.v_measure, beta=beta)
-    return score_table(formula, labels_true, labels_pred, noise)
+    return score_table(formula, labels_true, labels_pred, noise, ignore_index, sample_weight)
 
 
 def homogeneity_completeness_v_measure(
@@ -234,6 +314,8 @@ def homogeneity_completeness_v_measure(
     *,
     beta: float = 1.0,
     noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> tuple[Array, Array, Array]:
     """`homogeneity_score`, `completeness_score` and `v_measure_score`, from one table.
 
@@ -245,6 +327,10 @@ def homogeneity_completeness_v_measure(
         Above 1, completeness weighs more in the V-measure.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        How much each object counts. A whole weight repeats it.
 
     Examples
     --------
@@ -257,6 +343,6 @@ def homogeneity_completeness_v_measure(
         scores = [information.homogeneity(table), information.completeness(table)]
         return namespace(scores[0]).stack([*scores, information.v_measure(table, beta)], axis=-1)
 
-    scores = score_table(all_three, labels_true, labels_pred, noise)
+    scores = score_table(all_three, labels_true, labels_pred, noise, ignore_index, sample_weight)
     h, c, v = namespace(scores).unstack(scores, axis=-1)
     return h, c, v

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._backend.blocks import blocks, map_blocks
-from .._backend.ops import arange, cast, lookup, ratio
+from .._backend.ops import arange, cast, lookup, ratio, total
 from .._backend.placement import (
     Array,
     ArrayLike,
@@ -23,7 +23,7 @@ from .._core.labels import NOISE_LABEL, Labels
 from .._core.options import Noise, check_count
 from .._core.pair import Pair
 from .._core.scoring import nan_where
-from .._inputs.arrays import as_array, as_numbers
+from .._inputs.arrays import as_array, as_numbers, as_objects
 from .._inputs.partitions import read_partitions
 from .arguments import read_table
 from .assignment import Cells, match_cells
@@ -63,12 +63,11 @@ class Matching:
         self._class_of[clusters[: len(classes)]] = classes[: len(clusters)]
 
     def _read_objects(self, pair: Pair) -> tuple[Array, Array, Array]:
-        """Each object's class, whether it is right, and whether it counts."""
+        """Each object's class, whether it is right, and how much it counts."""
         true, pred = labels_of(pair)
         actual = lookup(to_device_of(_places(true, self._classes), true.codes), true.codes[0, :])
         predicted = lookup(to_device_of(self._classes_of(pred), pred.codes), pred.codes[0, :])
-        counted = actual >= 0 if pair.present is None else pair.present[0, :]
-        return actual, actual == predicted, counted
+        return actual, actual == predicted, actual >= 0 if pair.is_plain else pair.weights[0, :]
 
     def _classes_of(self, labels: Labels) -> np.ndarray:
         """The class matched to each code of some cluster labels."""
@@ -83,8 +82,8 @@ class Matching:
     @property
     def mapping(self) -> dict[Any, Any]:
         """The class of each matched cluster, by label. Noise singletons have no label to list."""
-        classes = self._classes.values().tolist()
-        matches = zip(self._clusters.named.tolist(), self._class_of.tolist())
+        classes = as_objects(self._classes.values())
+        matches = zip(as_objects(self._clusters.named), self._class_of.tolist())
         return {cluster: classes[row] for cluster, row in matches if row != _NO_CLASS}
 
     @property
@@ -98,11 +97,12 @@ class Matching:
         Parameters
         ----------
         labels : array of shape (m,) or (B, m)
+            Or logits or probabilities (m, clusters).
         unmatched : label, optional
             What unmatched and unseen clusters become. By default it is no class: −1, or one below
             the least class if −1 is taken, or None where classes are not numbers.
         """
-        (partition,), delivery = read_partitions({"labels": labels}, hard=True)
+        (partition,), delivery = read_partitions({"labels": labels}, hard=True, logits=True)
         clusters, classes = partition.hardened(), self._classes.values()
         rows = self._classes_of(clusters)
         if classes.dtype.kind in "bi" and isinstance(unmatched, int | np.integer | None):
@@ -110,7 +110,7 @@ class Matching:
                 unmatched = classes.min() - 1 if NOISE_LABEL in classes else NOISE_LABEL
             names = to_device_of(np.append(classes, unmatched)[rows], clusters.codes)
             return delivery.give(lookup(names, clusters.codes))
-        names = np.append(classes.astype(object), np.array([unmatched], object))[rows]
+        names = np.append(as_objects(classes), np.array([unmatched], object))[rows]
         return delivery.give(names[to_host(clusters.codes)])
 
     def accuracy(self, where: ArrayLike = None) -> Array:
@@ -130,8 +130,8 @@ class Matching:
                 f"where must be a boolean mask over the {right.shape[0]} objects, but it has "
                 f"dtype {mask.dtype} and shape {tuple(mask.shape)}."
             )
-        counted = counted & xp.reshape(mask, (-1,))
-        return _share(_tally(right & counted), _tally(counted), self._placement)
+        mask = xp.reshape(mask, (-1,))
+        return _share(_tally(right & mask, counted), _tally(mask, counted), self._placement)
 
     def top_k_accuracy(
         self, scores: ArrayLike, k: int = 5, *, labels_true: ArrayLike = None
@@ -174,7 +174,7 @@ class Matching:
         right = xp.concat(
             map_blocks(hits, blocks(scores.shape[0], scores.shape[1], scores), scores)
         )
-        return _share(_tally(right & counted), _tally(counted), placement)
+        return _share(_tally(right, counted), _tally(xp.ones_like(right), counted), placement)
 
     def _column_classes(self, shape: tuple[int, ...], n: int) -> np.ndarray:
         named = self._clusters.named
@@ -189,7 +189,10 @@ class Matching:
 
     def _require_objects(self, call: str) -> tuple[Array, Array, Array]:
         if self._objects is None:
-            raise ValueError(f"{call} needs each object's labels, but this was matched on a table.")
+            raise ValueError(
+                f"{call} needs each object's labels, but this was matched on a table, or on noise "
+                "singletons that their weights repeat."
+            )
         return self._objects
 
     def __repr__(self) -> str:
@@ -221,8 +224,8 @@ def _in_top_k(scores: Array, right: Array, k: int) -> Array:
     return xp.any(right, axis=1) & (xp.count_nonzero(ahead, axis=1) < k)
 
 
-def _tally(mask: Array) -> Array:
-    return widen(namespace(mask).count_nonzero(mask[None, :], axis=1))
+def _tally(mask: Array, weights: Array) -> Array:
+    return total(namespace(mask).where(mask, widen(weights), 0.0)[None, :])
 
 
 def _share(right: Array, counted: Array, placement: Placement) -> Array:
@@ -236,6 +239,8 @@ def match_labels(
     *,
     many_to_one: bool = False,
     noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Matching:
     """Assign clusters to classes so that most objects are right.
 
@@ -250,6 +255,10 @@ def match_labels(
         clusters stay unmatched.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        How much each object counts. A whole weight repeats it.
 
     Examples
     --------
@@ -261,9 +270,10 @@ def match_labels(
     >>> matching.relabel([1, 2, 0]).tolist()
     ['cat', None, 'dog']
     """
-    subject, delivery = read_table(labels_true, labels_pred, noise)
+    subject, delivery = read_table(labels_true, labels_pred, noise, ignore_index, sample_weight)
     delivery.refuse_batch("A Matching")
     if isinstance(subject, Pair):
         table = labelled(table_of(subject), (subject.a, subject.b), delivery)
-        return Matching(table, subject, many_to_one)
+        is_repeated = sample_weight is not None and subject.n > len(sample_weight)
+        return Matching(table, None if is_repeated else subject, many_to_one)
     return Matching(labels_true, None, many_to_one)

@@ -17,7 +17,12 @@ from .table import table_of
 
 
 def contingency(
-    labels_true: ArrayLike, labels_pred: ArrayLike = None, *, noise: Noise = "cluster"
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike = None,
+    *,
+    noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Contingency:
     """Count the objects of each class in each cluster.
 
@@ -30,6 +35,10 @@ def contingency(
         Labels of any kind. A batch shares its axes, which hold the labels of all its rows.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        How much each object counts. A whole weight repeats it.
 
     Examples
     --------
@@ -38,7 +47,7 @@ def contingency(
     array([[1, 1, 0],
            [0, 1, 1]])
     """
-    subject, delivery = read_table(labels_true, labels_pred, noise)
+    subject, delivery = read_table(labels_true, labels_pred, noise, ignore_index, sample_weight)
     if isinstance(subject, Pair):
         return labelled(table_of(subject), (subject.a, subject.b), delivery)
     return labels_true
@@ -52,6 +61,8 @@ def contingency_matrix(
     sparse: bool = False,
     dtype: Any = None,
     noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Array:
     """The contingency table as a matrix: a row for each class and a column for each cluster.
 
@@ -67,6 +78,10 @@ def contingency_matrix(
         Of the input's library; int64 by default.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        How much each object counts. A whole weight repeats it.
 
     Examples
     --------
@@ -74,7 +89,13 @@ def contingency_matrix(
     array([[1, 1],
            [0, 1]])
     """
-    table = contingency(labels_true, labels_pred, noise=noise)
+    table = contingency(
+        labels_true,
+        labels_pred,
+        noise=noise,
+        ignore_index=ignore_index,
+        sample_weight=sample_weight,
+    )
     if not sparse:
         matrix = table.to_dense()
         if eps is not None:

@@ -15,16 +15,19 @@ from .._core.scoring import Delivery
 from .._inputs.arrays import as_numbers
 from . import pairs
 from .arguments import refuse_extras, score_table
-from .pairs import PairCounts, pairs_of
+from .pairs import ConcordanceCounts, PairCounts, pairs_of
 from .table import Table
 
 
-def _score_pairs(
-    formula: Callable[[PairCounts], Array], first: Any, second: ArrayLike, noise: str
-) -> Array:
+def _score_pairs(formula: Callable[[PairCounts], Array], first: Any, *arguments: Any) -> Array:
     if not isinstance(first, PairCounts):
-        return score_table(lambda table: formula(pairs_of(table)), first, second, noise)
-    refuse_extras(first, second, noise)
+        return score_table(lambda table: formula(pairs_of(table)), first, *arguments)
+    refuse_extras(first, *arguments)
+    if isinstance(first, ConcordanceCounts) and formula is pairs.adjusted_rand:
+        raise ValueError(
+            "The adjusted Rand formula does not correct Hüllermeier's counts of memberships for "
+            "chance: independent ones score far above 0. Use aci_score(a, b)."
+        )
     counts = [x if is_array_api_obj(x) else np.asarray(x) for x in first]
     placement = place(*counts)
     counts = [widen(placement.bring(as_numbers(x, "PairCounts"))) for x in counts]
@@ -42,11 +45,16 @@ def unstacked(counts: Array) -> PairCounts:
 
 
 def pair_counts(
-    labels_true: ArrayLike, labels_pred: ArrayLike = None, *, noise: Noise = "cluster"
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike = None,
+    *,
+    noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> PairCounts:
     """Count the unordered pairs of objects by which of two partitions put them together.
 
-    The four counts are int64, and sum to n(n − 1)/2. Cost: O(n).
+    The four counts sum to n(n − 1)/2. They are int64, or floats beyond 3e9 objects. Cost: O(n).
 
     Parameters
     ----------
@@ -54,17 +62,35 @@ def pair_counts(
         Labels, or a `Contingency` alone.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        Whole numbers: how often each object counts.
 
     Examples
     --------
     >>> [int(count) for count in pair_counts([0, 0, 0, 1], [0, 0, 1, 1])]
     [1, 2, 1, 2]
     """
-    return unstacked(score_table(lambda t: stacked(pairs_of(t)), labels_true, labels_pred, noise))
+    return unstacked(
+        score_table(
+            lambda t: stacked(pairs_of(t)),
+            labels_true,
+            labels_pred,
+            noise,
+            ignore_index,
+            sample_weight,
+        )
+    )
 
 
 def pair_confusion_matrix(
-    labels_true: ArrayLike, labels_pred: ArrayLike = None, *, noise: Noise = "cluster"
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike = None,
+    *,
+    noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Array:
     """Count ordered pairs in scikit-learn's layout: 2 × [[neither, pred_only], [true_only, both]].
 
@@ -74,6 +100,10 @@ def pair_confusion_matrix(
         Labels, or a `Contingency` alone.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        Whole numbers: how often each object counts.
 
     Examples
     --------
@@ -86,11 +116,16 @@ def pair_confusion_matrix(
         xp = namespace(table.counts)
         return 2 * xp.reshape(xp.flip(stacked(pairs_of(table)), axis=-1), (-1, 2, 2))
 
-    return score_table(matrix, labels_true, labels_pred, noise)
+    return score_table(matrix, labels_true, labels_pred, noise, ignore_index, sample_weight)
 
 
 def rand_score(
-    labels_true: ArrayLike, labels_pred: ArrayLike = None, *, noise: Noise = "cluster"
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike = None,
+    *,
+    noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Array:
     """The Rand index: the share of pairs of objects that two partitions treat alike.
 
@@ -103,17 +138,26 @@ def rand_score(
         Labels, or a `Contingency` or `PairCounts` alone.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        Whole numbers: how often each object counts.
 
     Examples
     --------
     >>> float(rand_score([0, 0, 0, 1], [0, 0, 1, 1]))
     0.5
     """
-    return _score_pairs(pairs.rand, labels_true, labels_pred, noise)
+    return _score_pairs(pairs.rand, labels_true, labels_pred, noise, ignore_index, sample_weight)
 
 
 def adjusted_rand_score(
-    labels_true: ArrayLike, labels_pred: ArrayLike = None, *, noise: Noise = "cluster"
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike = None,
+    *,
+    noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Array:
     """The Rand index, corrected for chance.
 
@@ -127,17 +171,28 @@ def adjusted_rand_score(
         Labels, or a `Contingency` or `PairCounts` alone.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        Whole numbers: how often each object counts.
 
     Examples
     --------
     >>> print(f"{adjusted_rand_score([0, 0, 1, 2], ['x', 'x', 'y', 'y']):.4f}")
     0.5714
     """
-    return _score_pairs(pairs.adjusted_rand, labels_true, labels_pred, noise)
+    return _score_pairs(
+        pairs.adjusted_rand, labels_true, labels_pred, noise, ignore_index, sample_weight
+    )
 
 
 def pair_jaccard_score(
-    labels_true: ArrayLike, labels_pred: ArrayLike = None, *, noise: Noise = "cluster"
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike = None,
+    *,
+    noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Array:
     """Of the pairs that either partition puts together, the share that both do.
 
@@ -150,17 +205,28 @@ def pair_jaccard_score(
         Labels, or a `Contingency` or `PairCounts` alone.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        Whole numbers: how often each object counts.
 
     Examples
     --------
     >>> float(pair_jaccard_score([0, 0, 0, 1], [0, 0, 1, 1]))
     0.25
     """
-    return _score_pairs(pairs.pair_jaccard, labels_true, labels_pred, noise)
+    return _score_pairs(
+        pairs.pair_jaccard, labels_true, labels_pred, noise, ignore_index, sample_weight
+    )
 
 
 def fowlkes_mallows_score(
-    labels_true: ArrayLike, labels_pred: ArrayLike = None, *, noise: Noise = "cluster"
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike = None,
+    *,
+    noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Array:
     """The geometric mean of precision and recall over pairs.
 
@@ -173,17 +239,28 @@ def fowlkes_mallows_score(
         Labels, or a `Contingency` or `PairCounts` alone.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        Whole numbers: how often each object counts.
 
     Examples
     --------
     >>> print(f"{fowlkes_mallows_score([0, 0, 0, 1], [0, 0, 1, 1]):.4f}")
     0.4082
     """
-    return _score_pairs(pairs.fowlkes_mallows, labels_true, labels_pred, noise)
+    return _score_pairs(
+        pairs.fowlkes_mallows, labels_true, labels_pred, noise, ignore_index, sample_weight
+    )
 
 
 def morey_agresti_score(
-    labels_true: ArrayLike, labels_pred: ArrayLike = None, *, noise: Noise = "cluster"
+    labels_true: ArrayLike,
+    labels_pred: ArrayLike = None,
+    *,
+    noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
 ) -> Array:
     """The Rand index under Morey and Agresti's (1984) correction for chance.
 
@@ -197,10 +274,16 @@ def morey_agresti_score(
         Labels, or a `Contingency` alone.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        Whole numbers: how often each object counts.
 
     Examples
     --------
     >>> float(morey_agresti_score([0, 0, 0, 1], [0, 0, 1, 1]))
     0.25
     """
-    return score_table(pairs.morey_agresti, labels_true, labels_pred, noise)
+    return score_table(
+        pairs.morey_agresti, labels_true, labels_pred, noise, ignore_index, sample_weight
+    )

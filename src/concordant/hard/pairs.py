@@ -6,11 +6,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from .._backend.counting import table_pairs
-from .._backend.ops import as_batch, at_least, ratio
+from .._backend.ops import as_batch, at_least, ratio, reshape, total
 from .._backend.placement import Array, namespace, widen
 from .._core.pair import Pair
 from .._core.shared import shared
 from .table import Table, table_of
+
+# The most objects whose ordered pairs fit in int64.
+_MOST_EXACT = 3_000_000_000
 
 
 class PairCounts(NamedTuple):
@@ -34,6 +37,12 @@ class PairCounts(NamedTuple):
     neither: Array
 
 
+class ConcordanceCounts(PairCounts):
+    """Hüllermeier's counts of memberships, whose adjusted Rand index is not 0 by chance."""
+
+    __slots__ = ()
+
+
 def pairs_of(subject: Pair | Table) -> PairCounts:
     """Each count is (B,), or a scalar for a single table on the host."""
     return _pairs_in(table_of(subject))
@@ -41,14 +50,34 @@ def pairs_of(subject: Pair | Table) -> PairCounts:
 
 @shared
 def _pairs_in(table: Table) -> PairCounts:
+    if table.is_weighted:
+        raise ValueError(
+            "Counting pairs needs whole counts, but these are fractional. Pass whole weights, or "
+            "the table before it was normalised; or use an index such as clustering_accuracy or "
+            "normalized_mutual_info_score."
+        )
+    may_overflow = table.most > _MOST_EXACT and not table.is_soft
+    if may_overflow and int(namespace(table.counts).max(table.weight)) > _MOST_EXACT:
+        return _pairs_in_floats(table)
     return PairCounts(*table_pairs(table.flat_counts(), table.row_totals, table.col_totals))
+
+
+def _pairs_in_floats(table: Table) -> PairCounts:
+    """Each object's partners of the four kinds are counted exactly, so that nothing cancels."""
+    counts, (in_row, in_col) = table.counts, table.totals_by_cell()
+    n = reshape(table.weight, (-1,) + (1,) * (counts.ndim - 1))
+    partners = counts - 1, in_row - counts, in_col - counts, n - in_row - in_col + counts
+    return PairCounts(*(total(widen(counts) * widen(x)) / 2 for x in partners))
 
 
 def _over_floats(formula: Callable[..., Array]) -> Callable[[PairCounts], Array]:
     """Give a formula the four counts as floats: their products overflow int64 at n = 70,000."""
 
     def over_counts(pairs: PairCounts) -> Array:
-        return as_batch(formula(*map(widen, pairs)))
+        counts = [widen(count) for count in pairs]
+        if counts[0].dtype == namespace(counts[0]).float32:
+            counts = [count * 2.0**-40 for count in counts]  # Or products overflow here too.
+        return as_batch(formula(*counts))
 
     over_counts.__name__ = over_counts.__qualname__ = formula.__name__  # So that it pickles.
     return over_counts
@@ -77,5 +106,5 @@ def fowlkes_mallows(a: Array, b: Array, c: Array, d: Array) -> Array:
 
 def morey_agresti(table: Table) -> Array:
     # Adjusting Σn² instead of Σn(n − 1) is the same as counting each object as its own partner.
-    a, b, c, d = pairs_of(table)
-    return adjusted_rand(PairCounts(2 * a + table.weight, 2 * b, 2 * c, 2 * d))
+    a, b, c, d = map(widen, pairs_of(table))
+    return adjusted_rand(PairCounts(2 * a + widen(table.weight), 2 * b, 2 * c, 2 * d))

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeGuard
 
+from .._backend.blocks import batches
 from .._backend.counting import cell_numbers, count, count_pairs, narrowed
 from .._backend.ops import arange, as_int, full, lookup_rows, reshape, sum_along
 from .._backend.placement import Array, namespace, on_host
 from .._backend.segments import segment_max, segment_sum
 from .._core.job import Job
-from .._core.labels import Labels
+from .._core.labels import LONG_LABELS, Labels
 from .._core.pair import Pair
 from .._core.shared import shared
 
 _MOST_ROOMY_CELLS = 2**21
-_STORED = ("counts", "shape", "rows", "cols")
+_STORED = ("counts", "shape", "rows", "cols", "is_weighted")
 
 
 @dataclass(eq=False)
@@ -26,13 +28,16 @@ class Table:
 
     Dense, `counts` is (B, k, l). Sparse, it is (B, m), beside each cell's `rows` and `cols`, and
     padded with zeros. `unpermuted` is a table with the same totals, and keeps what depends
-    on them.
+    on them. The fractions of a table that `is_weighted` are no objects, so it has no pairs; those
+    of memberships are expected counts. No row's `weight` is above `most`.
     """
 
     counts: Array
     shape: tuple[int, int]
     rows: Array = None
     cols: Array = None
+    is_weighted: bool = False
+    most: float = math.inf
     unpermuted: Table | None = None
     memo: dict[Any, Any] = field(default_factory=dict)
     job: Job = field(default_factory=partial(Job, progress=False))
@@ -43,7 +48,7 @@ class Table:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Format 1 also stored the statistics, whose names and meanings may since have changed.
-        vars(self).update(vars(Table(*(state[name] for name in _STORED))))
+        vars(self).update(vars(Table(**{name: state[name] for name in _STORED if name in state})))
 
     @property
     def batch(self) -> int:
@@ -163,16 +168,31 @@ def table_of(subject: Pair | Table) -> Table:
 
 @shared
 def _table_of_pair(pair: Pair) -> Table:
-    (a, b), weights = labels_of(pair), pair.weights
-    shape = a.size, b.size
-    if weights is None and _is_dense(shape, a.n):
+    (a, b), like = labels_of(pair), pair.array
+    shape, xp = (a.size, b.size), namespace(like)
+    runs = batches(a.n, 2, like) if a.n > LONG_LABELS else []
+    are_wide = {a.stored.dtype, b.stored.dtype} <= {xp.int64, xp.int32}
+    if are_wide and pair.is_plain and _is_dense(shape, a.n):
         table = Table(count_pairs(a.stored, b.stored, shape, (a.offset, b.offset)), shape)
+    elif len(runs) > 1 and _is_dense(shape, a.n // len(runs)):
+        table = Table(sum(_counts_in(pair, run) for run in runs), shape)
     else:
-        roomy = not on_host(a.array) and a.n <= _MOST_ROOMY_CELLS
-        table = tabulate(a.codes, b.codes, shape, weights, roomy)
+        roomy = not on_host(like) and a.n <= _MOST_ROOMY_CELLS
+        table = tabulate(a.codes, b.codes, shape, pair.weights, roomy)
+    if pair.sample_weight is None:
+        table.most = a.n
+    else:
+        table.is_weighted = table.is_soft
     if pair.unpermuted is not None:
         table.unpermuted = table_of(pair.unpermuted)
     return table
+
+
+def _counts_in(pair: Pair, objects: slice) -> Array:
+    """The dense table of a run of the objects."""
+    a, b = (side.run(objects) for side in labels_of(pair))
+    weights = None if pair.sample_weight is None else pair.sample_weight[:, objects]
+    return table_of(Pair(a, b, sample_weight=weights)).counts
 
 
 def empty_table(batch: int, like: Array) -> Table:

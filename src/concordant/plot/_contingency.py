@@ -25,6 +25,8 @@ def contingency(
     *,
     normalize: Literal["true", "pred"] | None = None,
     noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    sample_weight: ArrayLike = None,
     max_labels: int = 1000,
     ax: Axes | None = None,
 ) -> Axes:
@@ -41,6 +43,10 @@ def contingency(
         Show shares of each class, or of each cluster, in place of counts.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
+    sample_weight : array of shape (n,), optional
+        How much each object counts. A whole weight repeats it.
     max_labels : int
         Of more classes, so many of the largest are shown, with their clusters.
     ax : matplotlib Axes, optional
@@ -54,7 +60,13 @@ def contingency(
     if normalize is not None:
         check_choice("normalize", normalize, ("true", "pred"))
     max_labels = check_count("max_labels", max_labels)
-    table = tabulate(labels_true, labels_pred, noise=noise)
+    table = tabulate(
+        labels_true,
+        labels_pred,
+        noise=noise,
+        ignore_index=ignore_index,
+        sample_weight=sample_weight,
+    )
     table._delivery.refuse_batch("A plot")
     counts = contingency_matrix(table, sparse=True)
     if counts.nnz == 0:

@@ -18,7 +18,6 @@ from .._core.resolve import COMPARISONS, IndexLike, resolve
 from .._core.scoring import blank_empty
 from .._inputs.pair import read_pair
 from .._results import Plotted
-from ..hard.table import labels_of
 from .permutation_null import scores_by_formula, scores_by_permuting
 from .pvalues import Alternative, choose_alternative, pvalue, rounding
 
@@ -58,6 +57,7 @@ def permutation_test(
     best: float | None = None,
     vectorized: bool = False,
     noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
     progress: bool = True,
 ) -> PermutationTestResult:
     """Test whether two partitions agree more than they do once the objects of one are shuffled.
@@ -73,7 +73,7 @@ def permutation_test(
     index : str, callable or Index
         An index of `compare`, of which a hard one takes the argmax, or a function ``f(a, b)``.
     n_resamples : int
-        The least possible p-value is 1 / (1 + n_resamples).
+        At most 10,000,000. The least possible p-value is 1 / (1 + n_resamples).
     alternative : {"greater", "less", "two-sided"}, optional
         By default the direction in which the index is better. A function of your own needs
         this, or a direction from `concordant.index`.
@@ -84,6 +84,8 @@ def permutation_test(
         Whether a callable `index` takes a batch for `b`, and returns a value for each row.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means. Objects are dropped before any are permuted.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
     progress : bool
         Whether long work shows a progress bar.
 
@@ -96,11 +98,10 @@ def permutation_test(
     """
     chosen = resolve(index, COMPARISONS)
     side = choose_alternative(alternative, chosen)
-    n_resamples = check_count("n_resamples", n_resamples)
+    n_resamples = check_count("n_resamples", n_resamples, most=10**7)
     best = chosen.best if best is None else check_number("best", best, -math.inf)
-    pair, delivery = read_pair(a, b, noise, job=Job(progress))
-    if chosen.kind == "hard":
-        pair = pair.holding(*labels_of(pair))
+    hard = chosen.kind == "hard"
+    pair, delivery = read_pair(a, b, noise, ignore_index, hard=hard, job=Job(progress))
     caller = Caller(delivery.placement, renumbers=False, vectorized=vectorized)
     xp, random = namespace(pair.a.array), Random(rng, pair.a.array)
 

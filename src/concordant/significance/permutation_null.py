@@ -38,7 +38,7 @@ def scores_by_formula(pair: Pair, formula: Formula, draws: int, random: Random) 
 
     def drawn(count: int) -> Table:
         totals = table.row_totals[0, :], table.col_totals[0, :]
-        return Table(random.tables(count, *totals), shape, unpermuted=table)
+        return Table(random.tables(count, *totals), shape, most=pair.n, unpermuted=table)
 
     return _scores(pair, formula, drawn, batches(draws, math.prod(shape), like))
 

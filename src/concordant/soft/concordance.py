@@ -51,7 +51,12 @@ class Concordance(Result):
 
 
 def ndc_score(
-    a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster", progress: bool = True
+    a: ArrayLike,
+    b: ArrayLike,
+    *,
+    noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    progress: bool = True,
 ) -> Array:
     """The normalised degree of concordance of two partitions, hard or soft.
 
@@ -68,6 +73,8 @@ def ndc_score(
         Labels (n,) or (B, n), or memberships (n, k) or (B, n, k).
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
     progress : bool
         Whether long work shows a progress bar.
 
@@ -76,11 +83,16 @@ def ndc_score(
     >>> print(f"{ndc_score([0, 0, 1], [[0.9, 0.1], [0.8, 0.2], [0.3, 0.7]]):.4f}")
     0.6667
     """
-    return score_pair(ndc, a, b, noise, progress)
+    return score_pair(ndc, a, b, noise, ignore_index, progress)
 
 
 def aci_score(
-    a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster", progress: bool = True
+    a: ArrayLike,
+    b: ArrayLike,
+    *,
+    noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    progress: bool = True,
 ) -> Array:
     """The adjusted concordance index: the NDC, corrected for chance.
 
@@ -99,6 +111,8 @@ def aci_score(
         Labels (n,) or (B, n), or memberships (n, k) or (B, n, k).
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
     progress : bool
         Whether long work shows a progress bar.
 
@@ -107,7 +121,7 @@ def aci_score(
     >>> print(f"{aci_score([0, 0, 1], [[0.9, 0.1], [0.8, 0.2], [0.3, 0.7]]):.4f}")
     0.3750
     """
-    return score_pair(aci, a, b, noise, progress)
+    return score_pair(aci, a, b, noise, ignore_index, progress)
 
 
 def concordance(
@@ -117,6 +131,7 @@ def concordance(
     n_pairs: int | None = None,
     rng: Seed = None,
     noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
     progress: bool = True,
 ) -> Concordance:
     """`ndc_score`, its expectation and `aci_score`, from one pass.
@@ -126,12 +141,14 @@ def concordance(
     a, b : array
         Labels (n,) or (B, n), or memberships (n, k) or (B, n, k).
     n_pairs : int, optional
-        Estimate from this many random pairs (at least 100), in O(n_pairs (k + l)), with standard
+        Estimate from this many random pairs (100 to 10¹⁰), in O(n_pairs (k + l)), with standard
         errors. Where one side is hard the exact route is cheap, and is taken regardless.
     rng : int or generator, optional
         Seeds the sample of pairs.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
     progress : bool
         Whether long work shows a progress bar.
 
@@ -142,8 +159,8 @@ def concordance(
     0.6667 0.4667 0.3750
     """
     if n_pairs is not None:
-        n_pairs = check_count("n_pairs", n_pairs, FEWEST_PAIRS)
-    pair, delivery = read_pair(a, b, noise, job=Job(progress))
+        n_pairs = check_count("n_pairs", n_pairs, FEWEST_PAIRS, most=10**10)
+    pair, delivery = read_pair(a, b, noise, ignore_index, job=Job(progress))
     xp, formula = namespace(pair.a.array), _exactly
     if n_pairs and pair.n > 1 and all(isinstance(side, Memberships) for side in (pair.a, pair.b)):
         formula = partial(estimate, n_pairs=n_pairs, random=Random(rng, pair.a.array))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from .._backend.placement import Array, ArrayLike
+from .._core.job import Job
 from .._core.options import Noise, bound
 from .._core.pair import Pair
 from .._core.scoring import score_all
 from .._inputs.pair import read_pair, score_pair
 from ..hard.contingency import Contingency, labelled
 from ..hard.pair_scores import stacked, unstacked
-from ..hard.pairs import PairCounts, rand
+from ..hard.pairs import ConcordanceCounts, PairCounts, rand
 from ..hard.table import Table, table_of
 from .disagreement import ndc
 from .frobenius import adjusted_frobenius_rand, frobenius_rand
@@ -38,12 +39,14 @@ def fuzzy_pair_counts(
     *,
     t_norm: TNorm = "min",
     noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
     progress: bool = True,
 ) -> PairCounts:
     """The four pair counts of two partitions, hard or soft, as floats.
 
     `rand_score`, `adjusted_rand_score`, `pair_jaccard_score` and `fowlkes_mallows_score` accept
-    the result. On labels, every method gives the hard counts.
+    the result. On labels, every method gives the hard counts. Hüllermeier's counts of
+    memberships have no adjusted Rand index: theirs is `aci_score`.
 
     Parameters
     ----------
@@ -63,6 +66,8 @@ def fuzzy_pair_counts(
         For Campello's method.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
     progress : bool
         Whether long work shows a progress bar.
 
@@ -73,7 +78,9 @@ def fuzzy_pair_counts(
     [0.5, 0.5, 0.5, 1.5]
     """
     counts = bound(_counts, method=method, t_norm=t_norm)
-    return unstacked(score_pair(counts, a, b, noise, progress))
+    pair, delivery = read_pair(a, b, noise, ignore_index, job=Job(progress))
+    found = unstacked(delivery.give(score_all(pair, [counts])[0]))
+    return ConcordanceCounts(*found) if method == "hullermeier" and not pair.is_hard else found
 
 
 def fuzzy_rand_score(
@@ -83,6 +90,7 @@ def fuzzy_rand_score(
     *,
     t_norm: TNorm = "min",
     noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
     progress: bool = True,
 ) -> Array:
     """The Rand index of `fuzzy_pair_counts`.
@@ -101,6 +109,8 @@ def fuzzy_rand_score(
         For Campello's method.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
     progress : bool
         Whether long work shows a progress bar.
 
@@ -110,10 +120,14 @@ def fuzzy_rand_score(
     >>> print(f"{fuzzy_rand_score(soft, soft):.4f} {fuzzy_rand_score(soft, soft, 'frigui'):.4f}")
     1.0000 0.5651
     """
-    return score_pair(bound(fuzzy_rand, method=method, t_norm=t_norm), a, b, noise, progress)
+    return score_pair(
+        bound(fuzzy_rand, method=method, t_norm=t_norm), a, b, noise, ignore_index, progress
+    )
 
 
-def frobenius_rand_score(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") -> Array:
+def frobenius_rand_score(
+    a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster", ignore_index: ArrayLike = None
+) -> Array:
     """The Frobenius Rand index: a reflexive fuzzy Rand index in linear time.
 
     1 − ‖αPPᵀ − βQQᵀ‖² / (n(n − 1)), with α = ‖Pᵀ1‖² / ‖PᵀP‖² and β likewise (Andrews, Browne
@@ -126,16 +140,20 @@ def frobenius_rand_score(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster"
         Labels (n,) or (B, n), or memberships (n, k) or (B, n, k).
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
 
     Examples
     --------
     >>> print(f"{frobenius_rand_score([0, 0, 1], [[0.9, 0.1], [0.8, 0.2], [0.3, 0.7]]):.4f}")
     0.7391
     """
-    return score_pair(frobenius_rand, a, b, noise)
+    return score_pair(frobenius_rand, a, b, noise, ignore_index)
 
 
-def adjusted_frobenius_rand_score(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") -> Array:
+def adjusted_frobenius_rand_score(
+    a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster", ignore_index: ArrayLike = None
+) -> Array:
     """`frobenius_rand_score`, corrected by its exact mean over all permutations of the objects.
 
     At most 1; higher is better, and 0 is chance. Identical partitions score 1, and on labels it
@@ -147,6 +165,8 @@ def adjusted_frobenius_rand_score(a: ArrayLike, b: ArrayLike, *, noise: Noise = 
         Labels (n,) or (B, n), or memberships (n, k) or (B, n, k).
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
 
     Examples
     --------
@@ -154,10 +174,12 @@ def adjusted_frobenius_rand_score(a: ArrayLike, b: ArrayLike, *, noise: Noise = 
     >>> print(f"{adjusted_frobenius_rand_score([0, 0, 1], soft):.4f}")
     0.5119
     """
-    return score_pair(adjusted_frobenius_rand, a, b, noise)
+    return score_pair(adjusted_frobenius_rand, a, b, noise, ignore_index)
 
 
-def soft_contingency(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") -> Contingency:
+def soft_contingency(
+    a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster", ignore_index: ArrayLike = None
+) -> Contingency:
     """The table PᵀQ of expected counts (Anderson et al. 2010).
 
     Hard indices accept it: ``normalized_mutual_info_score(soft_contingency(a, b))`` is the soft
@@ -170,6 +192,8 @@ def soft_contingency(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") ->
         Labels (n,) or (B, n), or memberships (n, k) or (B, n, k).
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
+    ignore_index : label or list of labels, optional
+        Objects with such a true label are left out.
 
     Examples
     --------
@@ -177,7 +201,7 @@ def soft_contingency(a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster") ->
     array([[1.5, 0.5],
            [0. , 1. ]])
     """
-    pair, delivery = read_pair(a, b, noise)
+    pair, delivery = read_pair(a, b, noise, ignore_index)
     if pair.is_hard:
         return labelled(table_of(pair), (pair.a, pair.b), delivery)
     (counts,) = score_all(pair, [lambda chunk: soft_table(chunk).counts], if_empty=0.0)

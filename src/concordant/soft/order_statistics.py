@@ -24,8 +24,12 @@ def spread(ranked: Array, sizes: Array | int) -> Array:
 
 def overlap(ranked: Array, sizes: Array | int) -> Array:
     """Σ min(x, y) over the pairs among the first `sizes` of each sorted row."""
-    above = at_least(sizes - widen(arange(ranked.shape[-1], ranked) + 1), 0.0)
-    return row_sums(ranked * above)
+
+    def part(places: slice) -> Array:
+        ranks = widen(arange(places.stop - places.start, ranked) + (places.start + 1))
+        return row_sums(ranked[..., places] * at_least(sizes - ranks, 0.0))
+
+    return sum(map_blocks(part, blocks(ranked.shape[-1], 2, ranked), ranked))
 
 
 def mean_gap(x: Array, y: Array) -> Array:
