@@ -53,7 +53,7 @@ def main():
 
     if dist.get_rank() == 0:
         x = data.tensors[0].to(device)
-        print(report)
+        print(cc.Report(report))
         print(f"ACI in one process: {cc.aci_score(labels, model(x)):.6g}")
     dist.destroy_process_group()
 

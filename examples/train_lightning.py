@@ -44,7 +44,7 @@ class Clusterer(lightning.LightningModule):
             report["ari_with_previous"] = cc.adjusted_rand_score(self.previous, current)
         self.previous = current
         self.log_dict(report)
-        self.print(f"Epoch {self.current_epoch + 1}\n{report}\n")
+        self.print(f"Epoch {self.current_epoch + 1}\n{cc.Report(report)}\n")
 
     def configure_optimizers(self):
         return torch.optim.Adam(self.parameters(), lr=1e-3)

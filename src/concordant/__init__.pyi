@@ -12,11 +12,17 @@ from ._core.scoring import UndefinedIndexWarning as UndefinedIndexWarning
 from ._reports.compare import compare as compare
 from ._reports.evaluate import evaluate as evaluate
 from ._reports.scorer import scorer as scorer
+from ._reports.segmentation import compare_segmentations as compare_segmentations
 from ._results import Report as Report
 from .hard.accuracy import (
     clustering_accuracy as clustering_accuracy,
     hamming_distance as hamming_distance,
     purity_score as purity_score,
+)
+from .hard.class_scores import (
+    balanced_clustering_accuracy as balanced_clustering_accuracy,
+    mean_best_overlap_score as mean_best_overlap_score,
+    mean_iou_score as mean_iou_score,
 )
 from .hard.contingency import Contingency as Contingency
 from .hard.information_scores import (
@@ -46,6 +52,14 @@ from .hard.pair_scores import (
     rand_score as rand_score,
 )
 from .hard.pairs import PairCounts as PairCounts
+from .hard.precision_scores import (
+    bcubed_f_score as bcubed_f_score,
+    bcubed_precision_score as bcubed_precision_score,
+    bcubed_recall_score as bcubed_recall_score,
+    pair_f_score as pair_f_score,
+    pair_precision_score as pair_precision_score,
+    pair_recall_score as pair_recall_score,
+)
 from .internal.dispersion import (
     SumOfSquares as SumOfSquares,
     calinski_harabasz_score as calinski_harabasz_score,

@@ -12,7 +12,16 @@ from ._backend.placement import Array
 from ._backend.tile_statistics import EXTREMES, MEANS, SPREAD
 from ._core.index import Index, Kind
 from ._core.resolve import COMPARISONS, EVALUATIONS
-from .hard import accuracy, information, information_scores, pair_scores, pairs
+from .hard import (
+    accuracy,
+    class_scores,
+    information,
+    information_scores,
+    overlap,
+    pair_scores,
+    pairs,
+    precision_scores,
+)
 from .hard.table import table_of
 from .internal import dispersion, fuzziness, separation, silhouette, xie_beni
 from .soft import concordance, disagreement, frobenius, fuzzy_scores
@@ -72,6 +81,15 @@ _RECORDS = [
     _of_table(accuracy.hamming_distance, accuracy.hamming,
               **_LOWER, cost=_MATCHED, aliases=("hamming",)),
     _of_table(accuracy.purity_score, accuracy.purity),
+    _of_table(class_scores.balanced_clustering_accuracy, overlap.balanced_accuracy, cost=_MATCHED),
+    _of_table(class_scores.mean_iou_score, overlap.mean_iou, cost=_MATCHED),
+    _of_table(class_scores.mean_best_overlap_score, overlap.mean_best_overlap),
+    _of_table(precision_scores.bcubed_precision_score, overlap.bcubed_precision),
+    _of_table(precision_scores.bcubed_recall_score, overlap.bcubed_recall),
+    _of_table(precision_scores.bcubed_f_score, overlap.bcubed_f),
+    _of_pairs(precision_scores.pair_precision_score, pairs.pair_precision),
+    _of_pairs(precision_scores.pair_recall_score, pairs.pair_recall),
+    _of_pairs(precision_scores.pair_f_score, pairs.pair_f),
     _of_pairs(pair_scores.rand_score, pairs.rand, default="always"),
     _of_pairs(pair_scores.adjusted_rand_score, pairs.adjusted_rand,
               range=(-0.5, 1), default="always", aliases=("ari",)),

@@ -123,10 +123,10 @@ def _report(make_stream: Callable[[], Stream], ranks: Ranks, *given: ArrayLike) 
         stream = make_stream()
         state: State = {name: [] for name in stream.state_names}
         stream.add(state, *given)
-        pieces = stream.summary(state)
+        pieces = stream.pieces_of(state)
         placement = place(*filter(is_array_api_obj, given))
     home = placement.home.device if isinstance(placement.home, torch.Tensor) else "cpu"
-    report = stream.score(ranks.aligned(stream.settings, pieces, torch.device(home)), ranks)
+    report = stream.report(ranks.aligned(stream.settings, pieces, torch.device(home)), ranks)
     for name, value in report.items():
         if isinstance(value, torch.Tensor):
             report[name] = placement.give(to_host(value))

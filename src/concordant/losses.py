@@ -6,13 +6,14 @@ import math
 from collections.abc import Callable
 
 from ._backend.ops import row_sums
-from ._backend.placement import Array, ArrayLike, Placement, wide
+from ._backend.placement import Array, ArrayLike, Placement, to_host, wide
 from ._core.job import Job
 from ._core.memberships import Memberships, Partition
 from ._core.options import Noise
 from ._core.pair import Pair
 from ._core.scoring import score_all
 from ._extras import needs_extra
+from ._inputs.arrays import as_array, kind_of
 from ._inputs.partitions import read_partitions
 from .soft.disagreement import aci, ndc
 
@@ -25,8 +26,14 @@ MAX_SOFT_BATCH = 4096
 """The most objects that `aci_loss` takes when both sides are memberships."""
 
 
+@torch.compiler.disable
 def ndc_loss(
-    a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster", ignore_index: ArrayLike = None
+    a: ArrayLike,
+    b: ArrayLike,
+    *,
+    noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    from_logits: bool = False,
 ) -> torch.Tensor:
     """1 − NDC: the mean over pairs of objects of |d_a − d_b|, with d = ½‖p_i − p_j‖₁.
 
@@ -37,12 +44,14 @@ def ndc_loss(
     Parameters
     ----------
     a, b : tensor
-        Labels (n,) or (B, n), or memberships (n, k) or (B, n, k): probabilities, not logits.
+        Labels (n,) or (B, n), or memberships (n, k) or (B, n, k).
         Gradients reach the memberships on either side. One side may be any other array.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means. If "drop" leaves no objects, the loss is 0.
     ignore_index : label or list of labels, optional
         Objects with such a true label are left out.
+    from_logits : bool
+        Whether floating matrices are logits, of which the softmax is the memberships.
 
     Returns
     -------
@@ -61,11 +70,17 @@ def ndc_loss(
     >>> round(loss.item(), 4)
     0.3333
     """
-    return _loss(ndc, a, b, noise, ignore_index)
+    return _loss(ndc, a, b, noise, ignore_index, from_logits)
 
 
+@torch.compiler.disable
 def aci_loss(
-    a: ArrayLike, b: ArrayLike, *, noise: Noise = "cluster", ignore_index: ArrayLike = None
+    a: ArrayLike,
+    b: ArrayLike,
+    *,
+    noise: Noise = "cluster",
+    ignore_index: ArrayLike = None,
+    from_logits: bool = False,
 ) -> torch.Tensor:
     """1 − ACI: `ndc_loss` divided by its mean over all permutations of the objects.
 
@@ -77,12 +92,14 @@ def aci_loss(
     Parameters
     ----------
     a, b : tensor
-        Labels (n,) or (B, n), or memberships (n, k) or (B, n, k): probabilities, not logits.
+        Labels (n,) or (B, n), or memberships (n, k) or (B, n, k).
         Gradients reach the memberships on either side. One side may be any other array.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means. If "drop" leaves no objects, the loss is 0.
     ignore_index : label or list of labels, optional
         Objects with such a true label are left out.
+    from_logits : bool
+        Whether floating matrices are logits, of which the softmax is the memberships.
 
     Returns
     -------
@@ -99,7 +116,7 @@ def aci_loss(
     >>> round(aci_loss([0, 0, 1], shares).item(), 4)
     0.625
     """
-    return _loss(aci, a, b, noise, ignore_index, MAX_SOFT_BATCH)
+    return _loss(aci, a, b, noise, ignore_index, from_logits, MAX_SOFT_BATCH)
 
 
 class _InTorch(Placement):
@@ -115,6 +132,7 @@ def _loss(
     b: ArrayLike,
     noise: str,
     ignore_index: ArrayLike,
+    from_logits: bool,
     most: float = math.inf,
 ) -> torch.Tensor:
     given = {"a": _stacked(a), "b": _stacked(b)}
@@ -123,6 +141,8 @@ def _loss(
         raise TypeError(
             f"a or b must be a torch tensor. Otherwise use 1 - {score.__name__}_score(a, b)."
         )
+    if from_logits:
+        given = {name: _softmax(x, name) for name, x in given.items()}
     partitions, delivery = read_partitions(given, noise, ignore_index=ignore_index)
     if not isinstance(home := delivery.placement.home, torch.Tensor):
         raise TypeError("a and b come from different array libraries. Pass both as torch tensors.")
@@ -143,6 +163,15 @@ def _stacked(x: ArrayLike) -> ArrayLike:
     if isinstance(x, list | tuple) and all(isinstance(head, torch.Tensor) for head in x):
         return torch.stack(list(x)) if len({head.shape for head in x}) == 1 else x
     return x
+
+
+def _softmax(x: ArrayLike, name: str) -> ArrayLike:
+    """Memberships in at least float32, if `x` is a floating matrix."""
+    array = as_array(x, name)
+    if array.ndim < 2 or array.shape[-1] == 1 or kind_of(array) != "float":
+        return x
+    logits = array if isinstance(array, torch.Tensor) else torch.tensor(to_host(array))
+    return logits.softmax(-1, torch.promote_types(logits.dtype, torch.float32))
 
 
 def _brought(x: torch.Tensor, home: torch.Tensor) -> torch.Tensor:

@@ -36,3 +36,8 @@ def test_torchrun_example():
     alone = number_after("ACI in one process", output)
     assert number_after("aci", output) == pytest.approx(alone, abs=1e-5)
     assert 0 < number_after("aci_between_models", output) < 1
+
+
+def test_the_recipe_between_two_views_learns():
+    (output,) = run_together(["examples/train_two_views.py", "--seeds", 2, "--steps", 150])
+    assert number_after("aci_recipe", output) > 0.7

@@ -13,7 +13,8 @@ def objects_in(x: Array, name: str) -> int | None:
     if x.ndim > 3:
         raise ValueError(
             f"{name} has shape {tuple(x.shape)}, but labels are (n,) or (B, n), and memberships "
-            "(n, k) or (B, n, k). Flatten its leading axes into one."
+            "(n, k) or (B, n, k). For label maps, use compare_segmentations or "
+            "SegmentationScores. Flatten other leading axes into one."
         )
     if x.ndim == 2 and x.shape[1] > 1 and kind_of(x) != "float":
         return None

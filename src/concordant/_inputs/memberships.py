@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from .._backend.blocks import blocks
 from .._backend.ops import cast, numbers, row_sums
-from .._backend.placement import Array, namespace, working
+from .._backend.placement import Array, namespace, to_host, working
 from .._backend.shares import screened
 from .._core.labels import Labels, from_codes
 from .._core.memberships import Memberships
@@ -22,11 +24,11 @@ def read_memberships(x: Array, name: str, logits: bool = False) -> Memberships |
     values = x if x.ndim == 3 else x[None, ...]
     totals, least, low, high, is_crisp = screened(values)
     if logits and least < -_NEGATIVE_TOLERANCE and not _are_whole(values):
-        if not bool(have_a_top(values)):
-            raise missing_error(name)
+        if bool(namespace(values).any(lost_heads(values))):
+            raise _missing_in(x, name)
         return from_codes(namespace(values).argmax(values, axis=-1), values.shape[2])
     if not math.isfinite(low + high):
-        raise missing_error(name)
+        raise _missing_in(x, name)
     if least < -_NEGATIVE_TOLERANCE or not _near_one(low, high):
         raise _not_memberships(x, name, least, low, high)
     memberships = Memberships(values, totals, least < 0)
@@ -40,10 +42,15 @@ def are_memberships(x: Array) -> Array:
     return (xp.min(x) >= -_NEGATIVE_TOLERANCE) & _near_one(xp.min(totals), xp.max(totals))
 
 
-def have_a_top(logits: Array) -> Array:
-    """Whether each row's greatest entry is finite, as a 0-d array. The others may be masked out."""
-    xp = namespace(logits)
-    return xp.all(xp.isfinite(xp.max(logits, axis=-1)))
+def _missing_in(x: Array, name: str) -> ValueError:
+    heads = np.flatnonzero(to_host(lost_heads(x))).tolist() if x.ndim == 3 else []
+    return missing_error(f"Head {', '.join(map(str, heads))} of {name}" if heads else name)
+
+
+def lost_heads(scores: Array) -> Array:
+    """Which (B,) of a batch (B, n, k) have a row whose greatest entry is NaN or infinite."""
+    xp = namespace(scores)
+    return ~xp.all(xp.isfinite(xp.max(scores, axis=-1)), axis=-1)
 
 
 def _are_whole(values: Array) -> bool:

@@ -21,7 +21,7 @@ from .frames import as_partition, check_alignment
 from .layout import check_lengths, objects_in
 from .memberships import read_memberships
 from .one_hot import count_ones, hot_columns
-from .values import MISSING, read_ignored
+from .values import MISSING, read_labels
 
 # Labels of such a shape are more often a few columns of something than many tiny labelings.
 _MOST_SUSPECT_COLUMNS = 32
@@ -46,7 +46,7 @@ def read_partitions(
     """
     check_choice("noise", noise, NOISE)
     check_alignment(given)
-    names, ignored = list(given), read_ignored(ignore_index)
+    names, ignored = list(given), read_labels(ignore_index, "ignore_index")
     arrays = [as_array_or_labels(x, name, noise) for name, x in given.items()]
     placement = place(*[x for x in arrays if not isinstance(x, Labels)], *others)
     read: dict[str, tuple[Any, bool]] = {}

@@ -88,14 +88,14 @@ def _sorted_labels(distinct: list[object]) -> np.ndarray:
     return np.fromiter(ordered, dtype=object, count=len(ordered))
 
 
-def read_ignored(ignore_index: Any) -> list[Any]:
-    """The labels that `ignore_index=` names: none, one or several."""
-    if ignore_index is None:
+def read_labels(given: Any, name: str) -> list[Any]:
+    """The labels that an option names: none, one or several."""
+    if given is None:
         return []
-    if is_array_api_obj(ignore_index):
-        ignore_index = as_objects(np.asarray(to_host(ignore_index))).ravel()
-    is_several = isinstance(ignore_index, Iterable) and not isinstance(ignore_index, str | bytes)
-    labels = [_checked(x, "ignore_index") for x in (ignore_index if is_several else [ignore_index])]
+    if is_array_api_obj(given):
+        given = as_objects(np.asarray(to_host(given))).ravel()
+    is_several = isinstance(given, Iterable) and not isinstance(given, str | bytes)
+    labels = [_checked(label, name) for label in (given if is_several else [given])]
     if any(label is None for label in labels):
-        raise ValueError('ignore_index takes labels. To leave out missing ones, set noise="drop".')
+        raise ValueError(f'{name} takes labels. To leave out missing ones, set noise="drop".')
     return labels

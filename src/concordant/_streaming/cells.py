@@ -21,7 +21,7 @@ from .._core.labels import NOISE_LABEL, Labels
 from .._core.scoring import Delivery
 from .._inputs.pair import fractional_singletons_error, read_pair
 from ..hard.contingency import Contingency, labelled
-from ..hard.table import Table, tabulate
+from ..hard.table import Table, labels_of, table_of, tabulate
 from .ranks import Ranks
 
 _SMALL_TABLE = 1024
@@ -48,7 +48,10 @@ def without(cells: Tensor, ignored: Sequence[int]) -> Tensor:
 
 
 def count_into(table: Tensor, pairs: Tensor, ignored: Sequence[int]) -> Tensor:
-    """Add objects (..., n, 2) to a fixed table, without waiting for the device. Use the result."""
+    """Add objects (..., n, 2) or cells to a fixed table, without waiting for the device.
+
+    Use the result.
+    """
     if table.is_inference() and not torch.is_inference_mode_enabled():
         table = table.clone()
     rows, cols = (
@@ -56,7 +59,8 @@ def count_into(table: Tensor, pairs: Tensor, ignored: Sequence[int]) -> Tensor:
         for labels, length in zip(pairs.unbind(-1), table.shape[-2:])
     )
     keys = cols.add_(rows, alpha=table.shape[-1])
-    counts = (~is_among(pairs[..., 0], ignored)).long() if ignored else torch.ones_like(keys)
+    counts = pairs[..., 2] if pairs.size(-1) == 3 else torch.ones_like(keys)
+    counts = counts.masked_fill(is_among(pairs[..., 0], ignored), 0) if ignored else counts
     table.flatten(-2).scatter_add_(-1, keys, counts)
     return table
 
@@ -88,9 +92,18 @@ def from_dense(counts: Tensor, axes: Sequence[Tensor]) -> Tensor:
     return torch.stack(columns, dim=-1)
 
 
+def counted(true: Tensor, pred: Tensor) -> Tensor:
+    """The cells of two sets of labels (..., n)."""
+    pair, delivery = read_pair(true[..., None], pred[..., None], "cluster")
+    return _cells_of(table_of(pair), labels_of(pair), delivery)
+
+
 def merged(cells: Tensor, weighted: bool = False) -> Tensor:
     """The same table with each cell once."""
-    table, sides, delivery = _tabulated(cells, "cluster", weighted)
+    return _cells_of(*_tabulated(cells, "cluster", weighted))
+
+
+def _cells_of(table: Table, sides: tuple[Labels, Labels], delivery: Delivery) -> Tensor:
     xp = namespace(table.counts)
     occupied = xp.nonzero(xp.any(table.flat_counts() > 0, axis=0))[0]
     *codes, counts = (xp.take(x, occupied, axis=1) for x in table.cells())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import torch
 from torch import Tensor
@@ -16,9 +17,10 @@ from .._core.resolve import COMPARISONS, Indices, are_unnamed
 from .._inputs.counts import weights_vector
 from .._inputs.frames import check_alignment
 from .._inputs.layout import check_lengths, objects_in
-from .._inputs.values import read_ignored
+from .._inputs.values import read_labels
 from .._reports.compare import compare_with
 from .._results import Report
+from ..hard.contingency import Contingency
 from . import cells
 from .pieces import (
     are_plain_labels,
@@ -34,7 +36,7 @@ from .pieces import (
     top_scores,
 )
 from .ranks import Ranks
-from .stream import Flaw, State, Stream, flaws_in, note
+from .stream import LOST, Flaw, State, Stream, flaws_in, note, note_lost
 
 # Labels wait to be counted until there are this many, or as many as the table has cells.
 _MOST_WAITING = 2**14
@@ -43,26 +45,37 @@ _MOST_WAITING_PIECES = 16
 _SIZE_NAMES = ("num_classes", "num_clusters")
 _TABLES = ("tables", "cells", "waiting", "weighted")
 
+Sizes: TypeAlias = tuple[int | None, int | None]
+
 
 class Comparison(Stream):
     """Keeps a table, fixed if both `sizes` are known, or else the rows if an index needs them."""
 
     kinds = COMPARISONS
-    ignored: Sequence[int] = ()  # Format 1 stored none.
+    # Format 1 stored none of these.
+    ignored: Sequence[int] = ()
+    heads: int | None = None
+    may_be_images = False
 
     def __init__(
         self,
         names: tuple[str, str],
         indices: Indices,
         noise: str,
-        sizes: tuple[int | None, int | None] = (None, None),
+        sizes: Sizes = (None, None),
         ignore_index: ArrayLike = None,
+        from_logits: bool = False,
     ) -> None:
-        super().__init__(names, indices, noise)
+        super().__init__(names, indices, noise, from_logits)
         self.sizes = [k if k is None else check_count(n, k) for n, k in zip(_SIZE_NAMES, sizes)]
-        self.ignored = sorted(map(number_of, read_ignored(ignore_index)))
+        self.ignored = sorted(map(number_of, read_labels(ignore_index, "ignore_index")))
         self.fixed = () if None in sizes else tuple(size for size in self.sizes if size)
         self.has_soft_indices = any(index.kind == "soft" for index in self.chosen().values())
+
+    def expect_heads(self, heads: int | None) -> None:
+        """Without their number, a batch on both sides may as well be images, and is refused."""
+        self.heads = None if heads is None else check_count("num_heads", heads)
+        self.may_be_images = heads is None
 
     @property
     def state_names(self) -> tuple[str, ...]:
@@ -70,7 +83,7 @@ class Comparison(Stream):
         if self.fixed and self.ignored:  # Only a fixed table ignores labels as it counts.
             table += (f"ignoring {self.ignored}",)
         rows = self.names if self.has_callables or self.has_soft_indices else ()
-        return "flaws", *(() if self.has_callables else table), *rows
+        return "flaws", LOST, *(() if self.has_callables else table), *rows
 
     @property
     def settings(self) -> str:
@@ -80,7 +93,7 @@ class Comparison(Stream):
         self, state: State, first: ArrayLike, second: ArrayLike, sample_weight: ArrayLike = None
     ) -> None:
         is_weighted = sample_weight is not None
-        if is_weighted or self.has_callables or not are_plain_labels(first, second):
+        if is_weighted or self.has_callables or self.heads or not are_plain_labels(first, second):
             if is_empty(first) and is_empty(second):
                 return
             check_alignment(
@@ -101,25 +114,60 @@ class Comparison(Stream):
             first, second = torch.broadcast_tensors(*on_one_device([*map(_labels_of, pieces)]))
         if state.get(self.names[0]):
             raise self._mixture_error()
-        pairs = torch.stack((first, second), dim=-1)
         if is_weighted:
+            pairs = torch.stack((first, second), dim=-1)
             _queue_weighted(state, pairs, read_tensor(sample_weight, "sample_weight"))
         else:
-            self._queue(state, pairs)
+            self._add_labels(state, first, second)
 
     def _read(self, state: State, first: ArrayLike, second: ArrayLike) -> list[Tensor]:
         a, b = (read_tensor(x, name, self.noise) for x, name in zip((first, second), self.names))
         true = partition_piece(a, self.names[0], objects_in(b, self.names[1]), self.habits)
         pred = partition_piece(b, self.names[1], objects_in(a, self.names[0]), self.habits)
+        self._check_batches(true, pred)
         check_lengths(self.names, extent_of_piece(true), extent_of_piece(pred))
         thorough = not self.fixed and not any(state.values())
+        true = self._screen(state, self._as_shares(true, a), 0, thorough)
         are_hard = not (self.has_soft_indices or self.has_callables)
         if not (are_hard and b.is_floating_point() and is_soft(pred)):
-            return [self._screen(state, x, side, thorough) for side, x in enumerate((true, pred))]
-        true = self._screen(state, true, 0, thorough)
+            return [true, self._screen(state, self._as_shares(pred, b), 1, thorough)]
         best, labels = top_scores(pred)
-        note(state, Flaw.SECOND, (best - best).any())  # NaN or ∞, in two launches.
+        gaps = best - best  # Not 0 for NaN and ∞, in one launch.
+        if pred.ndim == 3:
+            note_lost(state, gaps.any(dim=(1, 2)))
+        else:
+            note(state, Flaw.SECOND, gaps.any())
         return [true, labels]
+
+    def _check_batches(self, true: Tensor, pred: Tensor) -> None:
+        if self.may_be_images and true.ndim == pred.ndim == 3:
+            raise ValueError(
+                f"{' and '.join(self.names)} both have a batch axis, which may be images or heads. "
+                "For label maps, use SegmentationScores. For heads, pass the one target without "
+                "that axis, or set num_heads=."
+            )
+        heads = max(extent_of_piece(true)[0], extent_of_piece(pred)[0])
+        if self.heads not in (None, heads):
+            raise ValueError(f"num_heads is {self.heads}, but this mini-batch has {heads}.")
+
+    def _add_labels(self, state: State, true: Tensor, pred: Tensor) -> None:
+        if not (true.is_cpu and true.size(-1) >= _MOST_WAITING):
+            self._queue(state, torch.stack((true, pred), dim=-1))
+        else:  # The host's kernel counts so many labels where they lie.
+            self._add_cells(state, cells.counted(true, pred))
+
+    def _add_cells(self, state: State, new: Tensor) -> None:
+        held = state["tables" if self.fixed else "cells"]
+        if earlier := state["waiting"] or held:
+            _check_heads(new, earlier[0])
+        if self.fixed:
+            table = held[-1] if held else cells.fixed_table(self.fixed, new)
+            table, new = on_one_device([table, new])
+            held[-1:] = [cells.count_into(table, new, self.ignored)]
+            return
+        held.append(new)
+        if sum([x.size(-2) for x in held[1:]]) >= held[0].size(-2):
+            held[:] = [cells.merged(joined(held))]
 
     def _queue(self, state: State, pairs: Tensor) -> None:
         """Counting each small mini-batch by itself would cost more than all the rest."""
@@ -164,16 +212,21 @@ class Comparison(Stream):
         return pieces
 
     def score(self, pieces: dict[str, Tensor], ranks: Ranks) -> Report:
+        if "table" in pieces:
+            return compare_with(ranks, self.contingency(pieces, ranks), None, self.indices)
+        a, b = (self._gathered(pieces[name], ranks) for name in self.names)
+        return compare_with(ranks, a, b, self.indices, self.noise, self.ignored or None)
+
+    def contingency(self, pieces: dict[str, Tensor], ranks: Ranks) -> Contingency:
         if (table := pieces.get("table")) is None:
-            a, b = (self._gathered(pieces[name], ranks) for name in self.names)
-            return compare_with(ranks, a, b, self.indices, self.noise, self.ignored or None)
+            true, pred = torch.broadcast_tensors(*(_labels_of(pieces[x]) for x in self.names))
+            table = cells.without(cells.from_objects(torch.stack((true, pred), -1)), self.ignored)
         flags = pieces.get("weights are fractional")
         is_fractional = flags is not None and bool(ranks.gather(flags).any())
         if flags is not None and not is_fractional:
             table = torch.cat([table[..., :2], cells.weights_in(table).long()[..., None]], dim=-1)
         table = ranks.gather(table) if is_fractional else cells.all_reduced(table, ranks)
-        contingency = cells.to_contingency(table, self.noise, is_fractional)
-        return compare_with(ranks, contingency, None, self.indices)
+        return cells.to_contingency(table, self.noise, is_fractional)
 
     def _check_range(self, pieces: dict[str, Tensor], side: int, size: int) -> None:
         if (table := pieces.get("table")) is None:
@@ -182,14 +235,26 @@ class Comparison(Stream):
                 labels = labels * ~cells.is_among(_labels_of(pieces[self.names[0]]), self.ignored)
         else:
             labels = table[..., side] * (table[..., 2] > 0)
-        least = 0 if self.noise == "cluster" else NOISE_LABEL
         low, high = numbers(*bounds(for_work(labels)))
-        if low < least or high >= size:
-            raise ValueError(
-                f"{self.names[side]} held a label out of range: with {_SIZE_NAMES[side]}={size}, "
-                f"labels are {least} … {size - 1}. Correct it or leave it out; if the label -1 "
-                "marks noise, set noise=, and if one marks objects to skip, ignore_index=."
-            )
+        if low < self._least_label or high >= size:
+            raise self._range_error(side, size)
+
+    def check_flaws(self, state: State) -> None:
+        super().check_flaws(state)
+        for side, flaw in enumerate((Flaw.FIRST_OUT, Flaw.SECOND_OUT)):
+            if flaw in flaws_in(state):
+                raise self._range_error(side, self.sizes[side] or 0)
+
+    @property
+    def _least_label(self) -> int:
+        return 0 if self.noise == "cluster" else NOISE_LABEL
+
+    def _range_error(self, side: int, size: int) -> ValueError:
+        return ValueError(
+            f"{self.names[side]} held a label out of range: with {_SIZE_NAMES[side]}={size}, "
+            f"labels are {self._least_label} … {size - 1}. Correct it or leave it out. If it marks "
+            "objects to skip, set ignore_index=; if the label -1 marks noise, set noise=."
+        )
 
     def _mixture_error(self) -> ValueError:
         return ValueError(

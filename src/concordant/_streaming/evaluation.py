@@ -14,7 +14,7 @@ from .._reports.evaluate import defaults_for, evaluate_with
 from .._results import Report
 from .pieces import extent_of_piece, is_empty, on_one_device, partition_piece, read_tensor
 from .ranks import Ranks
-from .stream import State, Stream
+from .stream import LOST, State, Stream
 
 
 class Evaluation(Stream):
@@ -22,14 +22,21 @@ class Evaluation(Stream):
 
     kinds = EVALUATIONS
 
-    def __init__(self, names: tuple[str, str], indices: Indices, noise: str, metric: str) -> None:
+    def __init__(
+        self,
+        names: tuple[str, str],
+        indices: Indices,
+        noise: str,
+        metric: str,
+        from_logits: bool = False,
+    ) -> None:
         self.metric = read_metric(metric)
-        super().__init__(names, indices, noise)
+        super().__init__(names, indices, noise, from_logits)
         self.wants_data = any(index.kind != "membership" for index in self.chosen().values())
 
     @property
     def state_names(self) -> tuple[str, ...]:
-        return "flaws", *(self.names if self.wants_data else self.names[1:])
+        return "flaws", LOST, *(self.names if self.wants_data else self.names[1:])
 
     @property
     def settings(self) -> str:
@@ -48,7 +55,7 @@ class Evaluation(Stream):
         given = read_tensor(second, self.names[1], self.noise)
         objects_in(given, self.names[1])
         n = None if data is None else data.shape[-2]
-        partition = partition_piece(given, self.names[1], n, self.habits)
+        partition = self._as_shares(partition_piece(given, self.names[1], n, self.habits), given)
         if data is not None:
             check_lengths(self.names, extent_of_piece(data), extent_of_piece(partition))
         partition = self._screen(state, partition, 1, thorough=not any(state.values()))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,10 @@ from .._core.scoring import Delivery
 from .._inputs.arrays import as_array, as_objects, kind_of, offers
 from .._inputs.counts import read_counts
 from .._inputs.encoding import encode_labels
+from .._tables import Columns, Tabular, as_frame
 from .table import Table, empty_table, tabulate
+
+_MOST_SHOWN = 12
 
 
 class Axis(NamedTuple):
@@ -55,7 +58,7 @@ class Axis(NamedTuple):
         return merged, list(map(np.append, np.split(places, [len(self.named)]), noise))
 
 
-class Contingency:
+class Contingency(Tabular):
     """How many objects of each class fall in each cluster.
 
     Made by `contingency`, `soft_contingency` or `Contingency.from_counts`. Every hard index
@@ -127,6 +130,23 @@ class Contingency:
             counts = xp.astype(table.counts, table.counts.dtype, copy=True)
         return self._delivery.give(counts[:, : self.shape[-2], : self.shape[-1]])
 
+    def to_frame(self) -> Any:
+        """The counts as a pandas DataFrame, with the classes as its index."""
+        self._delivery.refuse_batch("A data frame")
+        return as_frame(to_host(self.to_dense()), *(axis.values() for axis in self._axes))
+
+    def _shown(self) -> tuple[Columns, list[str]]:
+        """A corner of the table, which may be too large to make dense."""
+        note = f"Contingency(shape={self.shape}, {'sparse' if self.is_sparse else 'dense'})"
+        if self._delivery.batched or 0 in self.shape:
+            return [], [note]
+        classes, clusters = (axis.values()[:_MOST_SHOWN] for axis in self._axes)
+        rows, cols, counts = (to_host(part[0, :]) for part in self._table.cells())
+        corner = np.zeros((len(classes), len(clusters)), counts.dtype)
+        inside = (rows < len(classes)) & (cols < len(clusters))
+        np.add.at(corner, (rows[inside], cols[inside]), counts[inside])
+        return [("", classes), *zip(clusters, corner.T)], [note]
+
     def __add__(self, other: Contingency) -> Contingency:
         if not isinstance(other, Contingency):
             return NotImplemented
@@ -154,9 +174,6 @@ class Contingency:
 
     def __radd__(self, other: int) -> Contingency:
         return self if isinstance(other, int) and other == 0 else NotImplemented  # For sum().
-
-    def __repr__(self) -> str:
-        return f"Contingency(shape={self.shape}, {'sparse' if self.is_sparse else 'dense'})"
 
 
 def _read_counts(matrix: ArrayLike) -> tuple[Table, Delivery]:

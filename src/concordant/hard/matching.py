@@ -25,6 +25,8 @@ from .._core.pair import Pair
 from .._core.scoring import nan_where
 from .._inputs.arrays import as_array, as_numbers, as_objects
 from .._inputs.partitions import read_partitions
+from .._inputs.values import read_labels
+from .._tables import Columns, Tabular
 from .arguments import read_table
 from .assignment import Cells, match_cells
 from .contingency import Axis, Contingency, labelled
@@ -34,8 +36,11 @@ _NO_CLASS = -1
 _UNSEEN_CLASS = -2
 
 
-class Matching:
-    """An assignment of clusters to classes, made by `match_labels`."""
+class Matching(Tabular):
+    """An assignment of clusters to classes, made by `match_labels`.
+
+    It prints as its `to_frame()`: each class with its cluster, size, recall, precision and IoU.
+    """
 
     def __init__(self, table: Contingency, pair: Pair | None, many_to_one: bool) -> None:
         self._table, self._placement = table, table._delivery.placement
@@ -113,14 +118,27 @@ class Matching:
         names = np.append(as_objects(classes), np.array([unmatched], object))[rows]
         return delivery.give(names[to_host(clusters.codes)])
 
-    def accuracy(self, where: ArrayLike = None) -> Array:
-        """The share of objects that are right, among all or those that a boolean mask picks.
+    def accuracy(self, where: ArrayLike = None, *, classes: ArrayLike = None) -> Array:
+        """The share of objects that are right, among all or some of them.
 
         The matching stays the one made on all objects, as for old and new classes in category
-        discovery. A mask that picks nothing gives NaN, with a warning.
+        discovery. A choice of no objects gives NaN, with a warning.
+
+        Parameters
+        ----------
+        where : boolean array of shape (n,), optional
+            The objects to score.
+        classes : label or list of labels, optional
+            Or the classes to score, which works on a matching of a table too.
         """
+        if where is not None and classes is not None:
+            raise ValueError("Pass where= or classes=, not both.")
         if where is None:
-            right, counted = (np.array([x.sum()]) for x in (self._right, self._sizes))
+            rows: Any = slice(None)
+            if classes is not None:
+                axis = Labels(None, self._classes.size, self._classes.named)
+                rows = sorted(set(axis.codes_of(read_labels(classes, "classes"))))
+            right, counted = (np.array([x[rows].sum()]) for x in (self._right, self._sizes))
             return _share(right, counted, self._placement)
         _, right, counted = self._require_objects("accuracy(where=)")
         mask = self._placement.bring(as_array(where, "where"))
@@ -195,12 +213,32 @@ class Matching:
             )
         return self._objects
 
-    def __repr__(self) -> str:
-        return (
+    def _columns(self) -> Columns:
+        """A row for each class. Matched many to one, it has a tuple of clusters."""
+        names, k = as_objects(self._clusters.values()), self._classes.size
+        matched = np.flatnonzero(self._class_of != _NO_CLASS)
+        owners, sizes = self._class_of[matched], to_host(self._table._table.col_totals)[0]
+        claimed = np.bincount(owners, sizes[matched], k)
+        own: list[list[Any]] = [[] for _ in range(k)]
+        for row, name in zip(owners.tolist(), names[matched]):
+            own[row].append(name)
+        is_many = any(len(clusters) > 1 for clusters in own)
+        shown = (tuple(x) if is_many else x[0] if x else None for x in own)
+        return {
+            "class": self._classes.values(),
+            "cluster": np.fromiter(shown, object, k),
+            "size": self._sizes if self._table._table.is_soft else self._sizes.astype(np.int64),
+            "recall": ratio(self._right, self._sizes, if_empty=np.nan),
+            "precision": ratio(self._right, claimed, if_empty=np.nan),
+            "iou": ratio(self._right, self._sizes + claimed - self._right, if_empty=np.nan),
+        }
+
+    def _shown(self) -> tuple[Columns, list[str]]:
+        return self._columns(), [
             f"Matching({np.count_nonzero(self._class_of >= 0)} of {self._clusters.size} clusters "
             f"to {self._classes.size} classes, {self._right.sum():.10g} of "
             f"{self._sizes.sum():.10g} objects right)"
-        )
+        ]
 
 
 def _places(labels: Labels, axis: Axis) -> np.ndarray:

@@ -19,7 +19,7 @@ from .pairs import ConcordanceCounts, PairCounts, pairs_of
 from .table import Table
 
 
-def _score_pairs(formula: Callable[[PairCounts], Array], first: Any, *arguments: Any) -> Array:
+def score_pairs(formula: Callable[[PairCounts], Array], first: Any, *arguments: Any) -> Array:
     if not isinstance(first, PairCounts):
         return score_table(lambda table: formula(pairs_of(table)), first, *arguments)
     refuse_extras(first, *arguments)
@@ -148,7 +148,7 @@ def rand_score(
     >>> float(rand_score([0, 0, 0, 1], [0, 0, 1, 1]))
     0.5
     """
-    return _score_pairs(pairs.rand, labels_true, labels_pred, noise, ignore_index, sample_weight)
+    return score_pairs(pairs.rand, labels_true, labels_pred, noise, ignore_index, sample_weight)
 
 
 def adjusted_rand_score(
@@ -181,7 +181,7 @@ def adjusted_rand_score(
     >>> print(f"{adjusted_rand_score([0, 0, 1, 2], ['x', 'x', 'y', 'y']):.4f}")
     0.5714
     """
-    return _score_pairs(
+    return score_pairs(
         pairs.adjusted_rand, labels_true, labels_pred, noise, ignore_index, sample_weight
     )
 
@@ -215,7 +215,7 @@ def pair_jaccard_score(
     >>> float(pair_jaccard_score([0, 0, 0, 1], [0, 0, 1, 1]))
     0.25
     """
-    return _score_pairs(
+    return score_pairs(
         pairs.pair_jaccard, labels_true, labels_pred, noise, ignore_index, sample_weight
     )
 
@@ -249,7 +249,7 @@ def fowlkes_mallows_score(
     >>> print(f"{fowlkes_mallows_score([0, 0, 0, 1], [0, 0, 1, 1]):.4f}")
     0.4082
     """
-    return _score_pairs(
+    return score_pairs(
         pairs.fowlkes_mallows, labels_true, labels_pred, noise, ignore_index, sample_weight
     )
 

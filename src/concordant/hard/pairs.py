@@ -104,6 +104,21 @@ def fowlkes_mallows(a: Array, b: Array, c: Array, d: Array) -> Array:
     return ratio(a, namespace(a).sqrt(at_least((a + b) * (a + c), 0.0)), if_empty=identical)
 
 
+@_over_floats
+def pair_precision(a: Array, b: Array, c: Array, d: Array) -> Array:
+    return ratio(a, a + c, if_empty=1.0)
+
+
+@_over_floats
+def pair_recall(a: Array, b: Array, c: Array, d: Array) -> Array:
+    return ratio(a, a + b, if_empty=1.0)
+
+
+@_over_floats
+def pair_f(a: Array, b: Array, c: Array, d: Array) -> Array:
+    return ratio(2 * a, 2 * a + b + c, if_empty=1.0)
+
+
 def morey_agresti(table: Table) -> Array:
     # Adjusting Σn² instead of Σn(n − 1) is the same as counting each object as its own partner.
     a, b, c, d = map(widen, pairs_of(table))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,6 +18,7 @@ from .._core.options import Noise
 from .._core.scoring import blank_empty
 from .._inputs.terms import read_annotated
 from .._results import Plotted
+from .._tables import Columns, Tabular
 from .hypergeometric import log_upper_tail
 from .term_counts import count_terms
 
@@ -29,12 +31,14 @@ _TABLE_COLUMNS = {
     "qvalue": "qvalues",
     "log_qvalue": "log_qvalues",
 }
+_COLUMNS_SHOWN = ("cluster", "term", "count", "expected", "fold", "pvalue", "qvalue")
+_TESTS_SHOWN = 10
 # The four cells of a test's 2 × 2 table, and their margins.
 _ELEMENTS_PER_TEST = 8
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class EnrichmentResult(Plotted):
+class EnrichmentResult(Tabular, Plotted):
     """The result of `enrichment`. Its tables have a row per cluster and a column per term.
 
     Attributes
@@ -70,24 +74,27 @@ class EnrichmentResult(Plotted):
 
     def to_dict(self) -> dict[str, np.ndarray]:
         """A tidy table as NumPy columns, with one row per cluster and term, cluster by cluster."""
-        k, width = self.counts.shape
+        return self._tests(np.arange(math.prod(self.counts.shape)))
+
+    def _tests(self, cells: np.ndarray) -> dict[str, np.ndarray]:
+        rows, cols = np.divmod(cells, self.counts.shape[1])
         return {
-            "cluster": np.repeat(to_host(self.clusters), width),
-            "term": np.tile(to_host(self.terms), k),
-            "cluster_size": np.repeat(to_host(self.cluster_sizes), width),
-            "term_size": np.tile(to_host(self.term_sizes), k),
-            **{key: to_host(getattr(self, name)).flatten() for key, name in _TABLE_COLUMNS.items()},
+            "cluster": to_host(self.clusters)[rows],
+            "term": to_host(self.terms)[cols],
+            "cluster_size": to_host(self.cluster_sizes)[rows],
+            "term_size": to_host(self.term_sizes)[cols],
+            **{key: to_host(getattr(self, x)).ravel()[cells] for key, x in _TABLE_COLUMNS.items()},
         }
 
-    def to_frame(self) -> Any:
-        """The table of `to_dict` as a pandas DataFrame."""
-        try:
-            import pandas as pd
-        except ModuleNotFoundError as error:
-            raise ModuleNotFoundError(
-                "to_frame needs pandas. Run `pip install pandas`, or use to_dict.", name="pandas"
-            ) from error
-        return pd.DataFrame(self.to_dict(), copy=False)
+    def _columns(self) -> Columns:
+        return self.to_dict()
+
+    def _shown(self) -> tuple[Columns, list[str]]:
+        logs = to_host(self.log_pvalues).ravel()
+        top = np.argsort(logs, kind="stable")[:_TESTS_SHOWN]
+        tests = self._tests(top)
+        note = f"The {len(top)} most significant of {logs.size:,} tests."
+        return {name: tests[name] for name in _COLUMNS_SHOWN}, [note]
 
 
 def enrichment(
