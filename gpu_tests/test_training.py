@@ -16,6 +16,7 @@ import concordant as cc
 from concordant._backend import routes
 from concordant._backend.cuda import proof
 from concordant._backend.pair_pass import Strips
+from concordant._streaming import segmentation
 from tests.backends import CUDA
 from tests.processes import LOOPBACK, ROOT
 from tests.samples import labelings, memberships
@@ -54,6 +55,32 @@ def test_metrics_take_float64_host_data(tensor, hold):
     check_report(external.compute(), cc.compare(SOFT_TARGET, SOFT), tensor.tolerance)
     check_report(internal.compute(), cc.evaluate(DATA + 1e9, PREDS, "all"), tensor.tolerance)
     check_report(labelled.compute(), cc.compare(TARGET, PREDS), tensor.tolerance)
+
+
+@pytest.mark.parametrize("average", ["pooled", "image"])
+@pytest.mark.parametrize("sizes", [{}, {"num_classes": 4, "num_clusters": 4}])
+def test_label_maps(tensor, monkeypatch, average, sizes):
+    monkeypatch.setattr(segmentation, "_MOST_WAITING_CELLS", 150)
+    maps, scores = TARGET.reshape(5, 3, 4), np.moveaxis(SOFT.reshape(5, 3, 4, 4), 3, 1)
+    maps, options = np.where(maps == 3, 255, maps), {"average": average, "ignore_index": [255, 0]}
+    maps[1] = 0
+    metric = cc.torchmetrics.SegmentationScores(**options, **sizes).to(tensor.torch_device)
+    for part in (slice(0, 2), slice(2, 4), slice(4, 5)):
+        metric.update(tensor(scores[part]), tensor(maps[part].astype(np.uint8)))
+    expected = cc.compare_segmentations(maps, scores, **options)
+    check_report(metric.compute(), expected, tensor.tolerance)
+
+
+def test_scores_weights_and_lost_heads(tensor):
+    score, weights = cc.torchmetrics.Score("nmi").to(tensor.torch_device), SOFT_TARGET[:, 0]
+    score.update(tensor(np.log(SOFT)), TARGET, tensor(weights))
+    expected = cc.normalized_mutual_info_score(TARGET, SOFT, sample_weight=weights)
+    assert score.compute().item() == pytest.approx(expected, abs=tensor.tolerance)
+    metric = cc.torchmetrics.ExternalScores("aci", from_logits=True).to(tensor.torch_device)
+    metric.update(tensor(np.stack([np.log(SOFT), SOFT * np.nan])), tensor(TARGET))
+    with pytest.warns(cc.UndefinedIndexWarning, match="Head 1"):
+        found = metric.compute()
+    tensor.check(torch.stack([*found.values()]), [cc.aci_score(TARGET, SOFT), np.nan])
 
 
 @pytest.mark.parametrize("name", ["ndc", "aci"])

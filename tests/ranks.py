@@ -5,6 +5,7 @@ Each case returns a report, and sits beside the single-process call that it must
 
 import pickle
 import sys
+import warnings
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -19,7 +20,7 @@ from concordant._backend import placement
 from concordant._backend.pair_pass import Strips
 from concordant._backend.space import Space
 from concordant.soft import disagreement
-from concordant.torchmetrics import ExternalScores, InternalScores
+from concordant.torchmetrics import AdjustedRandScore, ExternalScores, InternalScores, SegmentationScores
 from tests.samples import labelings, memberships
 
 N = 240
@@ -28,6 +29,8 @@ PRED, TRUE = PRED[np.argsort(TRUE)], np.sort(TRUE)  # So that the ranks see diff
 P, Q = memberships(TRUE, 5, seed=1), memberships(TRUE, 7, seed=2)
 X = np.random.default_rng(0).normal(size=(N, 4)) + TRUE[:, None]
 DISTANCES = np.linalg.norm(X[:, None] - X, axis=-1)
+MAPS, SLOTS = (x.reshape(N, 4) for x in labelings(4 * N, 5, 7))
+WEIGHTS = np.where(np.arange(N) < 200, 2, 3)  # Halved, they are whole on all ranks but the last.
 HARD = ["adjusted_rand", "adjusted_mutual_info", "clustering_accuracy"]
 SPLITS = {
     "uneven": {2: [0, 200, N], 3: [0, 1, 170, N]},
@@ -124,14 +127,52 @@ def mixed_dtypes():
     return cc.distributed.compare(mine(TRUE), shares.float() if is_last() else shares)
 
 
+def flat(case):
+    return case().to_dict()
+
+
+def maps(average, split, **sizes):
+    metric = SegmentationScores(average=average, ignore_index=1, **sizes)
+    metric.update(*(mine(x, split).reshape(-1, 2, 2) for x in (SLOTS, MAPS)))
+    return metric.compute()
+
+
+def weighted(scale):
+    metric = ExternalScores(ignore_index=1)
+    metric.update(mine(PRED), mine(TRUE), mine(WEIGHTS * scale))
+    return metric.compute()
+
+
+def one_number():
+    metric = AdjustedRandScore()
+    metric.update(mine(Q), mine(TRUE))
+    return {"ari": metric.compute(), "rand": cc.rand_score(metric.contingency())}
+
+
+def head_lost_on_one_rank():
+    heads = mine(np.stack([P, P]))
+    heads[1, 0] *= np.nan if is_last() else 1
+    with warnings.catch_warnings(action="ignore", category=cc.UndefinedIndexWarning):
+        return ExternalScores("aci", dist_sync_on_step=True)(heads, mine(TRUE))
+
+
 CASES = {}
+for split in SPLITS:
+    for average in ("pooled", "image"):
+        expected = partial(cc.compare_segmentations, MAPS, SLOTS, average=average, ignore_index=1)
+        CASES[f"maps, {average}, {split}"] = partial(maps, average, split), expected
+        sized = partial(maps, average, split, num_classes=5, num_clusters=7)
+        CASES[f"maps with sizes, {average}, {split}"] = sized, expected
+for scale in (1, 0.5):
+    expected = partial(cc.compare, TRUE, PRED, ignore_index=1, sample_weight=WEIGHTS * scale)
+    CASES[f"weights times {scale}"] = partial(weighted, scale), expected
 for split in SPLITS:
     for name, (a, b, options) in COMPARISONS.items():
         expected = partial(cc.compare, a, b, **options)
         function = partial(by_function, cc.distributed.compare, a, b, options, split)
         CASES[f"{name}, {split}"] = function, expected
         metric = partial(by_metric, ExternalScores, b, a, options, split)
-        CASES[f"{name}, {split}, metric"] = metric, expected
+        CASES[f"{name}, {split}, metric"] = metric, partial(flat, expected)
     for name, (a, b, options) in EVALUATIONS.items():
         expected = partial(cc.evaluate, a, b, **options)
         function = partial(by_function, cc.distributed.evaluate, a, b, options, split)
@@ -142,6 +183,8 @@ for name in ("noise singletons", "memberships", "internal"):
     case, expected = CASES[f"{name}, first rank empty, metric"]
     CASES[f"{name}, as on a device"] = partial(as_on_a_device, case), expected
 CASES |= {
+    "one number": (one_number, partial(cc.compare, TRUE, Q, ["ari", "rand"])),
+    "lost head": (head_lost_on_one_rank, lambda: {"aci/0": cc.aci_score(TRUE, P), "aci/1": np.nan}),
     "None for no data": (
         lambda: cc.distributed.compare(*((P, Q) if is_last() else (None, None))),
         partial(cc.compare, P, Q),
