@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist, pdist, squareform
 from scipy.special import entr, softmax
 from sklearn import metrics
@@ -44,6 +45,19 @@ def beside_scikit_learn(name, n, d, k, metric=None, peer_n=None, **data):
         tolerance=None if peer_n else 1e-3,
         peer_scale=(n / peer_n) ** 2 if peer_n else 1,
     )
+
+
+def documents(n, d, k, words):
+    """Like TF-IDF: half of each row's words are from its topic's part of the vocabulary."""
+    rng = np.random.default_rng(0)
+    labels, shape = rng.integers(k, size=n), (n, words // 2)
+    topical = labels[:, None] * (d // k) + rng.integers(d // k, size=shape)
+    columns = np.hstack([topical, rng.integers(d, size=shape)]).ravel().astype("int32")
+    rows = np.repeat(np.arange(n, dtype="int32"), words)
+    X = csr_array((rng.random(n * words, dtype="float32"), (rows, columns)), shape=(n, d))
+    # Only the labels go through the interface under test.
+    ours, peer = (partial(x.silhouette_score, X, metric="cosine") for x in (cc, metrics))
+    return Trial((labels,), ours, {"scikit-learn": peer}, tolerance=1e-3)
 
 
 def alone(function, *sizes, **options):
@@ -163,6 +177,11 @@ CASES = [
             partial(alone, cc.silhouette_score, 1_000_000, 64, 100, metric=metric),
         )
         for metric in ("cosine", "sqeuclidean")
+    ),
+    Case(
+        "target/silhouette cosine sparse n=20,000 d=50,000",
+        partial(documents, 20_000, 50_000, 20, 100),
+        20,
     ),
     *(
         Case(f"target/{name} n={n:,} d=32 k={k:,}", partial(build, n, 32, k), 5)

@@ -272,7 +272,7 @@ SQUARE = 1 - np.eye(4)
         (np.ones(5), {}, "same length"),
         (np.ones((2, 4)), {}, "transpose"),
         (np.ones((4, 2, 2, 2)), {}, "Flatten"),
-        (SQUARE, {"metric": "chebyshev"}, "metric must be one of"),
+        (SQUARE, {"metric": "taxicab"}, "metric must be one of"),
         (SQUARE, {"noise": "ignore"}, "noise must be one of"),
         (SQUARE, {"sample_size": 0}, "sample_size must be at least 1"),
         (SQUARE, {"sample_size": 3, "random_state": "x"}, "random_state must be"),

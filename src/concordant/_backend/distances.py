@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from .blocks import blocks
-from .ops import full, lookup, put, squared_norms
-from .placement import Array, namespace
+from .ops import cast, full, lookup, matmul, put, ratio, squared_norms
+from .placement import Array, namespace, on_host
 
 
 def cancellation_limit(squares: Array) -> Array:
@@ -41,3 +43,34 @@ def manhattan_columns(a: Array, b: Array) -> Array:
         gaps = xp.abs(a[:, features, :, None] - b[:, features, None, :])
         tiles += gaps[:, 0, ...] if gaps.shape[1] == 1 else xp.sum(gaps, axis=1)
     return tiles
+
+
+def chebyshev_or_hamming(a: Array, b: Array, metric: str) -> Array:
+    """The largest gap (B, r, c) of `a` (B, r, d) and `b` (B, c, d), or the share that are not 0."""
+    xp, shape = namespace(a), (max(a.shape[0], b.shape[0]), a.shape[1], b.shape[1])
+    if on_host(a):  # One pass in C, where NumPy would make three.
+        from scipy.spatial.distance import cdist
+
+        sets = [cdist(a[i % len(a)], b[i % len(b)], metric) for i in range(shape[0])]
+        return np.stack(sets, dtype=a.dtype)
+    tiles, d = full(shape, 0, a, a.dtype), a.shape[2]
+    for features in blocks(d, shape[0] * shape[1] * shape[2], a):
+        x, y = a.mT[:, features, :, None], b.mT[:, features, None, :]
+        if metric == "chebyshev":
+            tiles = xp.maximum(tiles, xp.max(xp.abs(x - y), axis=1))
+        else:
+            tiles += xp.sum(cast(x != y, a.dtype), axis=1)
+    return tiles if metric == "chebyshev" else tiles / d
+
+
+def jaccard(a: Array, b: Array) -> Array:
+    """Distances (B, r, c) between sets, as rows of 0 and 1: `a` (B, r, d) and `b` (B, c, d)."""
+    xp = namespace(a)
+    return jaccard_from(
+        matmul(a, b.mT), xp.sum(a, axis=2)[..., None] + xp.sum(b, axis=2)[:, None, :]
+    )
+
+
+def jaccard_from(shared: Array, both_sizes: Array) -> Array:
+    union = both_sizes - shared
+    return ratio(union - shared, union, if_empty=0.0)

@@ -59,6 +59,7 @@ COSTS = {
     # An item is a pair of objects.
     "Strips": Cost(0, 4, triton=_WORKING),
     "manhattan_columns": Cost(0, 4, triton=_WORKING),
+    "merged_gaps": Cost(64, 64),
     "tile_gradients": Cost(0, 2, triton=_WORKING),
     "Tiles": Cost(16, 1 / 8, triton=_WORKING),
     "Tiler": Cost(16, 1 / 8, numba=False, triton=_WORKING),

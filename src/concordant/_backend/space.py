@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from .ops import batch_rows, lookup, put
+import numpy as np
+
+from .blocks import blocks
+from .ops import at_least, batch_rows, join, lookup, put
 from .placement import Array, namespace
-from .tiles import Tiles, tiles_for
+from .tiles import KERNEL_METRICS, Tiles, tiles_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +27,20 @@ class Space:
     extra: Array = None
 
     @property
+    def array(self) -> Array:
+        """An array with the device and dtype of the tiles."""
+        return self.points
+
+    @property
+    def batch(self) -> int:
+        return int(self.points.shape[0])
+
+    @property
+    def suits_kernels(self) -> bool:
+        """Whether a kernel can take these distances from the points alone."""
+        return self.metric in KERNEL_METRICS and self.extra is None
+
+    @property
     def n(self) -> int:
         return int(self.points.shape[1])
 
@@ -31,7 +50,7 @@ class Space:
 
     def tiles(self, batch: int = 1) -> Tiles:
         """The fastest tiles for `batch` passes over all pairs."""
-        return tiles_for(self.points, self.d, self.metric, batch * self.n**2)
+        return tiles_for(self.array, self.d, self.metric, batch * self.n**2)
 
     def rows(self, rows: slice) -> Space:
         extra = None if self.extra is None else batch_rows(self.extra, rows)
@@ -39,26 +58,123 @@ class Space:
 
     def subset(self, objects: Array) -> Space:
         """Some of the objects, in the order given."""
-        points = of_objects(self.points, objects, square=self.metric == "precomputed")
         extra = None if self.extra is None else lookup(self.extra, objects, axis=1)
-        return replace(self, points=points, extra=extra)
+        return replace(self, points=self._points_of(objects), extra=extra)
+
+    def _points_of(self, objects: Array) -> Array:
+        return of_objects(self.points, objects, square=self.metric == "precomputed")
 
     def tile(self, rows: slice, cols: slice, tiles: Tiles) -> Array:
         """New distances (B, r, c). The objects `cols` are either all among the `rows`, or none."""
-        if self.metric == "precomputed":
-            tile = namespace(self.points).asarray(self.points[:, rows, cols], copy=True)
-        else:
-            tile = tiles.distances(self.points[:, rows, :], self.points[:, cols, :])
-            if self.extra is None:
-                return tile
+        tile = self._between(rows, cols, tiles)
+        if self.extra is not None:
             tile += self.extra[:, rows, None] + self.extra[:, None, cols]
+        elif self._is_zero_to_self:
+            return tile
         overlap = rows.start <= cols.start < rows.stop
         return without_self_pairs(tile, cols.start - rows.start) if overlap else tile
+
+    @property
+    def _is_zero_to_self(self) -> bool:
+        return self.metric != "precomputed"
+
+    def _between(self, rows: slice, cols: slice, tiles: Tiles) -> Array:
+        if self.metric == "precomputed":
+            return namespace(self.points).asarray(self.points[:, rows, cols], copy=True)
+        return tiles.distances(self.points[:, rows, :], self.points[:, cols, :])
 
     def matrix(self) -> Array:
         """All distances (B, n, n), of objects few enough to be one tile."""
         everyone = slice(0, self.n)
-        return self.tile(everyone, everyone, self.tiles(self.points.shape[0]))
+        return self.tile(everyone, everyone, self.tiles(self.batch))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CondensedSpace(Space):
+    """Some `objects`, where `points` (1, pairs, 1) is the upper triangle for `total` of them."""
+
+    total: int
+    objects: Array
+
+    @property
+    def n(self) -> int:
+        return int(self.objects.shape[0])
+
+    def subset(self, objects: Array) -> Space:
+        return replace(self, objects=lookup(self.objects, objects))
+
+    def _between(self, rows: slice, cols: slice, tiles: Tiles) -> Array:
+        xp, down, across = namespace(self.points), self.objects[rows], self.objects[cols]
+
+        def gather(part: slice) -> Array:
+            i, j = xp.minimum(down[part][:, None], across), xp.maximum(down[part][:, None], across)
+            # An object's pair with itself has no place, and reads a neighbour's.
+            places = at_least(i * (2 * self.total - 3 - i) // 2 + j - 1, 0)
+            return lookup(self.points[0, :, 0], places)
+
+        parts = blocks(down.shape[0], 4 * across.shape[0], self.points)
+        return join([gather(part) for part in parts])[None, ...]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MeasuredSpace(Space):
+    """Data sets on the host. `points` lists them, dense or sparse, and each has its `measures`.
+
+    Those give a tile from two runs of rows. Unless `threaded`, only the calling thread runs them.
+    """
+
+    measures: Sequence[Callable[[Any, Any], np.ndarray]]
+    threaded: bool = True
+
+    @property
+    def array(self) -> Array:
+        return np.empty(0)
+
+    @property
+    def batch(self) -> int:
+        return len(self.points)
+
+    @property
+    def suits_kernels(self) -> bool:
+        return False
+
+    @property
+    def n(self) -> int:
+        return int(self.points[0].shape[0])
+
+    @property
+    def d(self) -> int:
+        return 1
+
+    def tiles(self, batch: int = 1) -> Tiles:
+        tiles = super().tiles(batch)
+        tiles.threaded = self.threaded
+        return tiles
+
+    def rows(self, rows: slice) -> Space:
+        if self.batch == 1:
+            return self
+        return replace(self, points=self.points[rows], measures=self.measures[rows])
+
+    def _points_of(self, objects: Array) -> Array:
+        return [points[objects] for points in self.points]
+
+    @property
+    def _is_zero_to_self(self) -> bool:
+        return False
+
+    def _between(self, rows: slice, cols: slice, tiles: Tiles) -> Array:
+        sets = zip(self.points, self.measures)
+        return join([measure(points[rows], points[cols])[None, ...] for points, measure in sets])
+
+    def tile(self, rows: slice, cols: slice, tiles: Tiles) -> Array:
+        tile = super().tile(rows, cols, tiles)
+        if not np.isfinite(tile).all():
+            raise ValueError(
+                f"metric={self.metric} gives NaN or inf for some pairs of objects, as several "
+                "metrics do for two rows of zeros. Remove the objects that it is not defined for."
+            )
+        return tile
 
 
 def of_objects(values: Array, objects: Array, square: bool) -> Array:

@@ -56,17 +56,17 @@ class Block(NamedTuple):
 def _typical_distance(space: Space) -> Array:
     """About the mean distance (B, 1, 1). Sums taken around it do not cancel in the variance."""
     count = min(space.n, _OBJECTS_SAMPLED)
-    tile = space.subset(arange(count, space.points) * (space.n // count)).matrix()
+    tile = space.subset(arange(count, space.array) * (space.n // count)).matrix()
     mean = cast(total(tile) / max(1, count * (count - 1)), tile.dtype)
     return namespace(mean).where(mean > 0, mean, 1.0)[:, None, None]
 
 
 def tiler_for(space: Space, needs: Collection[str], tiles: Tiles) -> Tiler:
     """The fastest tiler for one data set of many tiles, whose objects are sorted by cluster."""
-    pairs = space.n**2 if space.extra is None else 0  # No kernel adds the extras.
+    pairs = space.n**2 if space.suits_kernels else 0
     wanted = tuple(need for need in GATHERED if need in needs)
     variant = space.metric, min(space.d, _MANY_FEATURES), wanted
-    return fastest(Tiler, space.points, pairs, space.d, variant)(space, needs, tiles)
+    return fastest(Tiler, space.array, pairs, space.d, variant)(space, needs, tiles)
 
 
 class Tiler:

@@ -6,12 +6,21 @@ import math
 from collections.abc import Callable, Sequence
 
 from .blocks import block_size, map_blocks
-from .distances import cancellation_limit, manhattan_columns, repaired
+from .distances import (
+    cancellation_limit,
+    chebyshev_or_hamming,
+    jaccard,
+    manhattan_columns,
+    repaired,
+)
 from .ops import arange, as_int, cast, matmul, squared_norms
 from .placement import Array, namespace, on_host, widen
 from .routes import fastest
 from .segments import add_rows
 from .threads import Item, Outcome
+
+# Kernels take these distances. For the others, the host's only reduce the tiles.
+KERNEL_METRICS = ("euclidean", "sqeuclidean", "manhattan")
 
 
 def tile_side(like: Array) -> int:
@@ -23,11 +32,15 @@ def tile_side(like: Array) -> int:
 
 def tiles_for(like: Array, d: int, metric: str, pairs: int) -> Tiles:
     """The fastest tiles for a pass over so many pairs of points with `d` features."""
+    pairs = pairs if metric in KERNEL_METRICS or on_host(like) else 0
     return fastest(Tiles, like, pairs, d, (metric,))(d, metric)
 
 
 class Tiles:
-    """Tiles of points with `d` features, under "euclidean", "sqeuclidean" or "manhattan"."""
+    """Tiles of points with `d` features.
+
+    The metric is one of `KERNEL_METRICS`, "chebyshev", "hamming" or, for 0 and 1, "jaccard".
+    """
 
     # Up to this many features, differences are cheaper than a matrix product and its repairs.
     few_features = 3
@@ -36,18 +49,24 @@ class Tiles:
     def __init__(self, d: int, metric: str) -> None:
         self.metric = metric
         self.uses_product = metric in ("euclidean", "sqeuclidean") and d > self.few_features
+        # Matrix products bring their own threads.
+        self.threaded = not (self.uses_product or metric == "jaccard")
 
     def map(
         self, work: Callable[[Item], Outcome], items: Sequence[Item], like: Array
     ) -> list[Outcome]:
-        """`map_blocks` for work on tiles. Matrix products bring their own threads."""
-        return list(map(work, items)) if self.uses_product else map_blocks(work, items, like)
+        """`map_blocks` for work on tiles."""
+        return map_blocks(work, items, like) if self.threaded else list(map(work, items))
 
     def distances(self, a: Array, b: Array) -> Array:
         """New distances (B, r, c) between the points `a` (B, r, d) and `b` (B, c, d).
 
         Each has a small relative error, wherever the points lie; equal points are at exactly 0.
         """
+        if self.metric == "jaccard":
+            return jaccard(a, b)
+        if self.metric not in KERNEL_METRICS:
+            return chebyshev_or_hamming(a, b, self.metric)
         if not self.uses_product:
             return self._by_differences(a.mT, b.mT)
         centre = namespace(a).mean(a, axis=1, keepdims=True)

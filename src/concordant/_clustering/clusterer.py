@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from numbers import Integral
 from typing import Any, TypeAlias
 
 from .._backend.blocks import set_batches
-from .._backend.placement import Array, Placement, for_work, namespace, to_host
+from .._backend.placement import Array, Placement, for_work, namespace
 from .._backend.random import Random
 from .._backend.threads import split
 from .._core.calling import Caller
@@ -16,7 +17,7 @@ from .._core.index import Index
 from .._core.job import Job
 from .._core.labels import from_codes
 from .._core.memberships import Partition
-from .._core.options import check_count
+from .._core.options import MOST_CLUSTERS, check_count
 from .._inputs.arrays import as_array
 from .._inputs.partitions import read_partitions
 from .estimators import fit_estimator, is_estimator, varied_parameter
@@ -70,11 +71,16 @@ class Clusterer:
         named = self.param_name.endswith(("n_clusters", "n_components"))
         return self._cluster is None or (is_estimator(self._cluster) and named)
 
-    def check(self, params: Sequence[Any], n: int, source: str = "X") -> None:
-        """Refuse, before any work, what the built-in k-means cannot do with n objects."""
+    def check(
+        self, params: Sequence[Any], data: Features, n: int | None = None, source: str = "X"
+    ) -> None:
+        """Refuse, before any work, what cannot be done with the data, or with n of its objects."""
         if self._cluster is None:
-            for k in params:
-                check_k(k, n, source)
+            data.dense()
+        for k in params if self.counts_clusters else ():
+            # An estimator may give other values a meaning, as it does None.
+            if self._cluster is None or (isinstance(k, Integral) and int(k) > 1):
+                check_k(k, n or data.n, source, self.param_name)
 
     def batches(self, like: Features) -> list[slice]:
         """Runs of the data sets that are worth clustering together."""
@@ -95,7 +101,7 @@ class Clusterer:
         X = features.as_given()[0, ...]
         if not is_estimator(self._cluster):
             return self._cluster(self._placement.give(X), param)
-        X, setting = to_host(X), {self.param_name: param}
+        X, setting = Placement().give(X), {self.param_name: param}
         return fit_estimator(self._cluster, X, setting, self._random.seed(), self._soft)
 
     def _read(self, answer: Any, n: int) -> Partition:
@@ -119,11 +125,12 @@ def _shape_error(array: Array, n: int) -> ValueError:
     )
 
 
-def check_k(k: Any, n: int, source: str = "X") -> int:
-    k = check_count("k", k)
-    if k > n:
-        raise ValueError(f"k={k} is more than the {n} objects in {source}. Ask for fewer clusters.")
-    return int(k)
+def check_k(k: Any, n: int, source: str = "X", name: str = "k") -> int:
+    if check_count(name, k) > n:
+        raise ValueError(
+            f"{name}={k} is more than the {n} objects in {source}. Ask for fewer clusters."
+        )
+    return check_count(name, k, most=MOST_CLUSTERS)
 
 
 @contextmanager

@@ -10,12 +10,13 @@ from .._backend.random import Random, Seed
 from .._core.job import Job
 from .._core.options import check_count
 from .._core.scoring import Delivery
-from .._inputs.arrays import as_array
-from .._inputs.features import read_features
+from .._inputs.features import as_data, read_features
 from .._inputs.params import plain
 from .._results import Result
 from .clusterer import check_k
 from .lloyd import MOST_ITERATIONS, RESTARTS, fit_kmeans
+
+_MOST_RESTARTS = 10_000
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -55,11 +56,11 @@ def kmeans(
     Parameters
     ----------
     X : array of shape (n,), (n, d) or (B, n, d)
-        The data, or a batch of data sets.
+        The data, or a batch of data sets. Reduce sparse data first, as a truncated SVD does.
     k : int
         The number of clusters, from 1 to n.
     n_init : int
-        The number of restarts. The one with the least inertia is kept.
+        The number of restarts, up to 10,000. The one with the least inertia is kept.
     rng : None, int or generator
     max_iter : int
         The most steps that a restart may take.
@@ -77,8 +78,9 @@ def kmeans(
     >>> sorted(result.centers[:, 0].tolist()), float(result.inertia)
     ([1.5, 4.5], 1.0)
     """
-    x = as_array(X, "X")
-    placement = place(x)
+    n_init = check_count("n_init", n_init, most=_MOST_RESTARTS)
+    x, arrays = as_data(X)
+    placement = place(*arrays)
     features = read_features(x).moved(placement)
     values = features.dense()
     fit = fit_kmeans(
@@ -86,7 +88,7 @@ def kmeans(
         check_k(plain(k), features.n),
         Random(rng, values),
         Job(progress),
-        check_count("n_init", n_init),
+        n_init,
         check_count("max_iter", max_iter),
     )
     give = Delivery(placement, features.batched).give

@@ -13,6 +13,7 @@ from .features import Features
 from .job import Job
 from .labels import Labels
 from .memberships import Partition
+from .metrics import Distance, allows_gaps
 from .scoring import kept_objects
 from .shared import shared
 
@@ -31,7 +32,7 @@ class Clustering:
     partition: Partition
     job: Job = field(default_factory=Job)
     needs: Collection[str] = ()
-    metric: str = "euclidean"
+    metric: Distance = "euclidean"
     kept: Array = None
     centres: Features | None = None
     memo: dict[Any, Any] = field(default_factory=dict)
@@ -52,6 +53,10 @@ class Clustering:
         return self.features
 
     @property
+    def has_coordinates(self) -> bool:
+        return self.metric != "precomputed" and not (self.features and self.features.has_gaps)
+
+    @property
     def coordinates(self) -> Features:
         """The features, for an index that distances alone do not define."""
         if self.metric == "precomputed":
@@ -59,10 +64,17 @@ class Clustering:
                 'This index needs centroids, which metric="precomputed" does not give. Pass the '
                 "features as X, or choose silhouette, dunn or incidence_correlation."
             )
+        if self.data.has_gaps:
+            raise ValueError(
+                'X contains NaN, which only the distances of metric="nan_euclidean" allow. Give '
+                "those entries a value, or choose silhouette, dunn or incidence_correlation."
+            )
         return self.data
 
     def chunks(self) -> Sequence[slice]:
-        if self.partition.present is not None:  # Each row keeps other objects.
+        is_sparse = self.features is not None and self.features.is_sparse
+        # With `present`, each row keeps other objects.
+        if is_sparse or self.partition.present is not None:
             return split(self.batch, self.batch)
         width = self.features.d if self.features else 1
         if not isinstance(self.partition, Labels):
@@ -77,11 +89,14 @@ class Clustering:
         return replace(self, features=features, partition=partition, centres=centres, memo={})
 
     @shared
-    def under(self, metric: str) -> Clustering:
+    def under(self, metric: Distance) -> Clustering:
         """The same clustering, for an index that has a metric of its own."""
         if self.metric == "precomputed":
             raise ValueError(f"X holds precomputed distances, so {metric=} cannot be used.")
-        return self if metric == self.metric else replace(self, metric=metric, memo={})
+        if metric == self.metric:
+            return self
+        features = self.features if allows_gaps(metric) else self.features and self.coordinates
+        return replace(self, features=features, metric=metric, memo={})
 
     def arguments(self, show: Callable[[Partition], Array]) -> tuple[Array, Array]:
         """What the caller's function gets, with a batch axis."""

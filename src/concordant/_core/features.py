@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from .._backend.blocks import blocks, map_blocks
 from .._backend.deviations import square_residuals, sum_deviations
-from .._backend.ops import batch_rows, cast, epsilon, lookup_rows, numbers
-from .._backend.placement import Array, Placement, namespace, widen
+from .._backend.ops import at_least, batch_rows, cast, epsilon, join, lookup_rows, numbers
+from .._backend.placement import Array, Placement, namespace, to_device_of, widen
 from .._backend.routes import fastest
 from .._backend.space import Space, of_objects
+
+_ROWS_IN_REFERENCE = 64
+# In float32, rows this much smaller than the largest would lose their squared distances.
+_FLOAT32_RANGE = 2.0**40
 
 
 @dataclass(eq=False)
@@ -23,12 +27,17 @@ class Features:
 
     The user's data are `(points + origin) * unit`. Ordinary data have no `origin` (B, 1, d) and a
     `unit` of 1; they are for data that would otherwise overflow, underflow or be rounded away.
+    With `has_gaps`, NaN marks missing values.
     """
 
     _values: Array
     unit: float = 1.0
     batched: bool = False
     origin: Array = None
+    has_gaps: bool = False
+
+    is_sparse: ClassVar[bool] = False
+    are_points: ClassVar[bool] = True
 
     @property
     def array(self) -> Array:
@@ -62,6 +71,19 @@ class Features:
         """The points (B, m, d) with the numbers (B, m)."""
         return lookup_rows(self._values, objects)
 
+    def samples(self, objects: Array) -> Features:
+        """A data set of the points with each row of numbers (B, m)."""
+        return self.holding(self.points_at(objects))
+
+    def reference(self) -> Array:
+        """A point (B, 1, d) to take the others relative to."""
+        return nearest_to_zero(self._values[:, :: max(1, self.n // _ROWS_IN_REFERENCE), :])
+
+    def nonzero(self) -> Features:
+        """1 where the user's value is not 0, and 0 where it is."""
+        values = self._values if self.origin is None else self._values + self.origin
+        return Features(cast(values != 0, self.array.dtype))
+
     def mean(self) -> Array:
         """(B, 1, d)."""
         xp = namespace(self.array)
@@ -89,6 +111,11 @@ class Features:
     def holding(self, points: Array) -> Features:
         """Other data sets (B, m, d) in the same coordinates."""
         return replace(self, _values=points)
+
+    def adopted(self, others: list[Features]) -> Features:
+        """Single data sets of the same shape, as a batch in the same coordinates."""
+        sets = (to_device_of(x.restored(x.block(slice(None))), self.array) for x in others)
+        return self.holding(join([self.coordinates_of(points) for points in sets]))
 
     def rows(self, rows: slice) -> Features:
         origin = None if self.origin is None else batch_rows(self.origin, rows)
@@ -124,10 +151,27 @@ class Features:
         """A new array (B, n, d) for the caller's code, in their units."""
         return namespace(self.array).asarray(self.restored(self._values), copy=True)
 
+    def in_given_units(self) -> Array:
+        """The points (n, d) of a single data set, which must not be written to."""
+        return self.restored(self._values)[0, ...]
+
+    def _is_rounded_by(self, placement: Placement) -> bool:
+        return epsilon(placement.bring(self._values[:1, :1, :1])) > epsilon(self.array)
+
+    def fits(self, placement: Placement) -> bool:
+        """Whether the floats of a device span these data."""
+        return not self._is_rounded_by(placement) or not has_dwarfed_rows(
+            row_magnitudes(self._values), _FLOAT32_RANGE
+        )
+
     def moved(self, placement: Placement) -> Features:
         """The same data where the work runs."""
-        is_rounded = epsilon(placement.bring(self._values[:1, :1, :1])) > epsilon(self.array)
-        features = self.normalised(self.array.dtype) if is_rounded else self
+        if not self.fits(placement):
+            raise ValueError(
+                "The values of X span more than float32 can square, and this device has no "
+                "float64. Remove the rows with fill values, or move X to the CPU."
+            )
+        features = self.normalised(self.array.dtype) if self._is_rounded_by(placement) else self
         origin = None if features.origin is None else placement.bring(features.origin)
         return replace(features, _values=placement.bring(features._values), origin=origin)
 
@@ -139,27 +183,61 @@ class Features:
         least, most = widen(low), widen(high)
         is_far = ((least > 0) & (most / 2 < least)) | ((most < 0) & (least / 2 > most))
         origin = self.origin
-        if bool(xp.any(is_far)):
+        if self.are_points and bool(xp.any(is_far)):
             shift = xp.where(is_far, low, xp.zeros_like(low))
             values = values - shift
             origin = widen(shift) if origin is None else origin + widen(shift)
         values = cast(values, dtype)
-        # The unit and its inverse both have to be ordinary numbers, and the origin has to stay one.
-        limit = 120 if dtype == xp.float32 else 1000
+        # The origin has to stay an ordinary number.
         reach = 0.0 if origin is None else largest_magnitude(origin) * 2.0**-100
-        exponent = math.frexp(max(largest_magnitude(values), reach))[1]
-        unit = 2.0 ** max(-limit, min(exponent, limit))
+        unit = unit_for(max(largest_magnitude(values), reach), values)
         origin = None if origin is None else origin / unit
-        return Features(values / unit, self.unit * unit, self.batched, origin)
+        return replace(self, _values=values / unit, unit=self.unit * unit, origin=origin)
+
+
+def unit_for(largest: float, like: Array) -> float:
+    """The power of two next to `largest`. It and its inverse are ordinary floats such as `like`."""
+    limit = 120 if like.dtype == namespace(like).float32 else 1000
+    return 2.0 ** max(-limit, min(math.frexp(largest)[1], limit))
+
+
+def nearest_to_zero(points: Array) -> Array:
+    """The point (B, 1, d) of their bounding box that is nearest to 0, in the widest float.
+
+    Relative to it, points far from 0 keep their digits, and no outlier rounds the others away.
+    """
+    xp = namespace(points)
+    low, high = xp.min(points, axis=1, keepdims=True), xp.max(points, axis=1, keepdims=True)
+    return widen(xp.minimum(at_least(low, 0.0), high))
+
+
+def _by_block(reduce: Callable[[Array], Array], values: Array) -> list[Array]:
+    batch, n, d = values.shape
+    return map_blocks(lambda part: reduce(values[:, part, :]), blocks(n, batch * d, values), values)
 
 
 def largest_magnitude(values: Array) -> float:
     """The largest absolute value in floats (B, n, d), or NaN if there is one."""
     xp = namespace(values)
-    batch, n, d = values.shape
+    ends = _by_block(lambda block: xp.maximum(xp.max(block), -xp.min(block)), values)
+    return numbers(xp.max(xp.stack(ends)))[0]
 
-    def ends(objects: slice) -> Array:
-        block = values[:, objects, :]
-        return xp.maximum(xp.max(block), -xp.min(block))
 
-    return numbers(xp.max(xp.stack(map_blocks(ends, blocks(n, batch * d, values), values))))[0]
+def least_magnitude(values: Array) -> float:
+    """The least absolute value in floats (B, n, d) that is not 0."""
+    xp = namespace(values)
+    ends = _by_block(lambda block: xp.min(xp.where(block == 0, xp.inf, xp.abs(block))), values)
+    return numbers(xp.min(xp.stack(ends)))[0]
+
+
+def row_magnitudes(values: Array) -> Array:
+    """The largest absolute value (B, n) of each row."""
+    xp = namespace(values)
+    return join(_by_block(lambda block: xp.max(xp.abs(block), axis=2), values), axis=1)
+
+
+def has_dwarfed_rows(magnitudes: Array, factor: float) -> bool:
+    """Whether the largest is `factor` times two others, whose distance would be lost beside it."""
+    xp = namespace(magnitudes)
+    is_dwarfed = (magnitudes > 0) & (magnitudes < xp.max(magnitudes) / factor)
+    return int(xp.count_nonzero(is_dwarfed)) > 1

@@ -10,7 +10,8 @@ from math import inf
 from typing import Any, Literal, TypeAlias
 
 from .._backend.placement import Array
-from .options import NOISE, bound, check_choice, options_of, read_metric
+from .metrics import read_metric
+from .options import NOISE, bound, check_choice, options_of
 
 Kind: TypeAlias = Literal["hard", "soft", "internal", "membership"]
 Direction: TypeAlias = Literal["higher", "lower"]
@@ -119,10 +120,23 @@ class Index:
                 signature(self.function).bind_partial(**options)
             except TypeError as error:
                 raise TypeError(f"The index {self.name!r} {error}.") from error
+            if self.uses_metric:
+                self._check_metric({**self.options, **options})
         if formula is not None:
             formula = _with_options(formula, options)
         options = {**self.options, **options}
         return replace(self, function=function, formula=formula, options=options)
+
+    def _check_metric(self, options: Mapping[str, Any]) -> None:
+        """Whatever the function does not name is an option of the metric."""
+        named = signature(self.function).parameters
+        others = {name: value for name, value in options.items() if name not in named}
+        try:
+            read_metric(options.get("metric", "euclidean"), **others)
+        except TypeError as error:
+            raise TypeError(
+                f"The index {self.name!r} does not take these options. {error}"
+            ) from error
 
     def score(self, subject: Any) -> Array:
         """The formula's values (B,) for one chunk of a subject."""

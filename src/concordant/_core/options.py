@@ -10,15 +10,12 @@ from numbers import Integral, Real
 from typing import Annotated, Any, Literal, TypeAlias, get_args, get_origin, get_type_hints
 
 from .._backend.placement import Array
+from .metrics import Metric as Metric, read_metric as read_metric
 
 Noise: TypeAlias = Literal["cluster", "drop", "singletons"]
 NOISE = ("cluster", "drop", "singletons")
 
-Metric: TypeAlias = Literal["euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"]
-METRICS = ("euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed")
-
-# scikit-learn's other names for the same distances.
-_ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
+MOST_CLUSTERS = 10_000_000
 
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
@@ -44,12 +41,6 @@ def check_number(name: str, value: Any, least: float = 0.0) -> float:
     return float(value)
 
 
-def read_metric(metric: Any) -> Any:
-    metric = _ALIASES.get(metric, metric) if isinstance(metric, str) else metric
-    check_choice("metric", metric, METRICS)
-    return metric
-
-
 NonNegative: TypeAlias = Annotated[float, check_number]
 
 
@@ -69,10 +60,3 @@ def bound(formula: Callable[..., Array], **options: Any) -> Callable[[Any], Arra
         elif get_origin(kind) is Annotated:
             options[name] = kind.__metadata__[0](name, value)
     return partial(formula, **options)
-
-
-def read_feature_metric(metric: Any) -> Any:
-    """For a procedure, which clusters features and so cannot take ready distances."""
-    if (metric := read_metric(metric)) == "precomputed":
-        raise ValueError('This takes the features as X, so metric cannot be "precomputed".')
-    return metric

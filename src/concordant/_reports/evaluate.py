@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from .._backend.placement import ArrayLike
 from .._core.calling import report
 from .._core.clustering import Clustering
 from .._core.index import Index
 from .._core.job import Job
-from .._core.options import Metric, Noise
+from .._core.metrics import Distance, MetricLike
+from .._core.options import Noise
 from .._core.resolve import EVALUATIONS, Indices, are_unnamed, select
 from .._inputs.clustering import read_clustering
 from .._results import Report
@@ -18,7 +21,7 @@ def evaluate(
     a: ArrayLike,
     indices: Indices = None,
     *,
-    metric: Metric = "euclidean",
+    metric: MetricLike = "euclidean",
     noise: Noise = "cluster",
     progress: bool = True,
 ) -> Report:
@@ -26,9 +29,9 @@ def evaluate(
 
     Parameters
     ----------
-    X : array of shape (n, d), (n,) or (B, n, d), or None
-        The data, or with ``metric="precomputed"`` their distances (n, n). With None, only the
-        indices of memberships apply.
+    X : array of shape (n, d), (n,) or (B, n, d), or sparse matrix, or None
+        The data, or with ``metric="precomputed"`` their distances, (n, n) or condensed. With
+        None, only the indices of memberships apply.
     a : array
         Labels (n,) or (B, n), or memberships (n, k) or (B, n, k), of which hard indices take the
         argmax.
@@ -38,7 +41,7 @@ def evaluate(
         between_ss, calinski_harabasz and davies_bouldin; with a `metric`, silhouette too; and for
         memberships, partition_coefficient, partition_entropy and xie_beni. Precomputed distances
         have no centroids, so there the default is silhouette, dunn and incidence_correlation.
-    metric : {"euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"}
+    metric : str or callable
         The distance for silhouette, fuzzy_silhouette, dunn and incidence_correlation. Indices of
         centroids are Euclidean by definition.
     noise : {"cluster", "drop", "singletons"}
@@ -67,7 +70,7 @@ def evaluate_with(
     X: ArrayLike,
     a: ArrayLike,
     indices: Indices = None,
-    metric: str = "euclidean",
+    metric: MetricLike | Distance = "euclidean",
     noise: str = "cluster",
 ) -> Report:
     """`evaluate`, with its pass over distances shared among the workers of `job`."""
@@ -79,12 +82,12 @@ def evaluate_with(
     if are_unnamed(indices):
         # With nothing left, the first index is the one to say what is missing.
         chosen = {key: x for key, x in chosen.items() if _applies(x, clustering)} or chosen
-    settings = {} if noise == "cluster" else {"noise": noise}
+    settings: dict[str, Any] = {} if noise == "cluster" else {"noise": noise}
     settings |= {} if metric == "euclidean" else {"metric": metric}
     return report(clustering, delivery, chosen, (X, a), **settings)
 
 
-def defaults_for(metric: str, memberships: bool) -> list[str]:
+def defaults_for(metric: Distance, memberships: bool) -> list[str]:
     """The values of `Index.default` that a report of such input includes."""
     holds = {
         "memberships": memberships,
@@ -96,5 +99,5 @@ def defaults_for(metric: str, memberships: bool) -> list[str]:
 
 def _applies(index: Index, clustering: Clustering) -> bool:
     has_data = clustering.features is not None
-    fits = index.uses_metric or clustering.metric != "precomputed"
+    fits = index.uses_metric or clustering.has_coordinates
     return index.kind == "membership" or (has_data and fits)

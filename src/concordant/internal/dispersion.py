@@ -13,7 +13,6 @@ from .._core.shared import in_float64
 from .._inputs.clustering import read_clustering, score_clustering
 from .clusters import where_defined
 from .moments import moments_of
-from .rivals import rivals_of_centres
 
 # Centroids this many roundings apart, relative to their clusters' spread, may well be equal.
 _ROUNDINGS = 64
@@ -52,7 +51,7 @@ def davies_bouldin(clustering: Clustering) -> Array:
     moments = moments_of(clustering)
     xp, used = namespace(clustering.array), moments.clusters.sizes > 0
     spreads = moments.cluster_means(xp.sqrt(moments.residuals))
-    rivals = rivals_of_centres(moments.centroids(), used, clustering.job, spreads)
+    rivals = moments.rivals(clustering.job, spreads)
     both = spreads + lookup_rows(spreads, rivals)
     gaps = resolved(xp.sqrt(moments.squared_gaps(rivals)), both)
     similarities = xp.where(used, ratio(both, gaps, if_empty=xp.inf), 0.0)
@@ -69,7 +68,7 @@ def sum_of_squares(X: ArrayLike, labels: ArrayLike, *, noise: Noise = "cluster")
 
     Parameters
     ----------
-    X : array of shape (n, d), (n,) or (B, n, d)
+    X : array of shape (n, d), (n,) or (B, n, d), or sparse matrix
         The data.
     labels : array of shape (n,) or (B, n)
         The cluster of each object.
@@ -109,7 +108,7 @@ def calinski_harabasz_score(X: ArrayLike, labels: ArrayLike, *, noise: Noise = "
 
     Parameters
     ----------
-    X : array of shape (n, d), (n,) or (B, n, d)
+    X : array of shape (n, d), (n,) or (B, n, d), or sparse matrix
         The data.
     labels : array of shape (n,) or (B, n)
         The cluster of each object.
@@ -143,7 +142,7 @@ def davies_bouldin_score(
 
     Parameters
     ----------
-    X : array of shape (n, d), (n,) or (B, n, d)
+    X : array of shape (n, d), (n,) or (B, n, d), or sparse matrix
         The data.
     labels : array of shape (n,) or (B, n)
         The cluster of each object.

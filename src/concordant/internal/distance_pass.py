@@ -45,8 +45,8 @@ def distance_statistics(clustering: Clustering, need: str) -> Statistics:
 
 
 def _gather(space: Space, clusters: Clusters, needs: Collection[str], job: Job) -> Statistics:
-    batch, n = max(space.points.shape[0], clusters.codes.shape[0]), space.n
-    tiles, side = space.tiles(batch), tile_side(space.points)
+    batch, n = max(space.batch, clusters.codes.shape[0]), space.n
+    tiles, side = space.tiles(batch), tile_side(space.array)
     if job.workers > 1:
         side = min(side, math.ceil(n / (_BLOCKS_PER_WORKER * job.workers)))
 
@@ -59,7 +59,7 @@ def _gather(space: Space, clusters: Clusters, needs: Collection[str], job: Job) 
         return Tiler(sets, needs, tiles).within(whole, whole.objects)
 
     if n <= side:
-        parts = tiles.map(as_one_tile, batches(batch, n * n, space.points), space.points)
+        parts = tiles.map(as_one_tile, batches(batch, n * n, space.array), space.array)
     else:
         singles = map(data_sets, job.track(split(batch, batch), "Data sets"))
         parts = [_in_tiles(*single, needs, tiles, side, job) for single in singles]

@@ -6,7 +6,8 @@ from .._backend.ops import at_least, epsilon, ratio, total
 from .._backend.placement import Array, ArrayLike, namespace, widen
 from .._backend.tile_statistics import EXTREMES, SPREAD
 from .._core.clustering import Clustering
-from .._core.options import Metric, Noise
+from .._core.metrics import MetricLike
+from .._core.options import Noise
 from .._core.scoring import nan_where
 from .._inputs.clustering import score_clustering
 from .clusters import clusters_of, where_defined
@@ -45,7 +46,7 @@ def dunn_score(
     X: ArrayLike,
     labels: ArrayLike,
     *,
-    metric: Metric = "euclidean",
+    metric: MetricLike = "euclidean",
     noise: Noise = "cluster",
     progress: bool = True,
 ) -> Array:
@@ -56,12 +57,12 @@ def dunn_score(
 
     Parameters
     ----------
-    X : array of shape (n, d), (n,) or (B, n, d)
-        The data, or with ``metric="precomputed"`` their distances (n, n).
+    X : array of shape (n, d), (n,) or (B, n, d), or sparse matrix
+        The data, or with ``metric="precomputed"`` their distances, (n, n) or condensed.
     labels : array of shape (n,) or (B, n)
         The cluster of each object.
-    metric : {"euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"}
-        The distance between objects.
+    metric : str or callable
+        The distance between objects, as in `silhouette_score`.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
     progress : bool
@@ -87,7 +88,7 @@ def incidence_correlation(
     X: ArrayLike,
     labels: ArrayLike,
     *,
-    metric: Metric = "euclidean",
+    metric: MetricLike = "euclidean",
     noise: Noise = "cluster",
     progress: bool = True,
 ) -> Array:
@@ -98,12 +99,12 @@ def incidence_correlation(
 
     Parameters
     ----------
-    X : array of shape (n, d), (n,) or (B, n, d)
-        The data, or with ``metric="precomputed"`` their distances (n, n).
+    X : array of shape (n, d), (n,) or (B, n, d), or sparse matrix
+        The data, or with ``metric="precomputed"`` their distances, (n, n) or condensed.
     labels : array of shape (n,) or (B, n)
         The cluster of each object.
-    metric : {"euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"}
-        The distance between objects.
+    metric : str or callable
+        The distance between objects, as in `silhouette_score`.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
     progress : bool

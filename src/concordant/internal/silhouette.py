@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -14,31 +15,30 @@ from .._backend.random import Seed, host_generator
 from .._backend.tile_statistics import MEANS
 from .._core.clustering import Clustering
 from .._core.labels import Labels
-from .._core.options import Metric, Noise, NonNegative, bound, check_count
+from .._core.metrics import MetricLike, read_metric
+from .._core.options import Noise, NonNegative, bound, check_count
 from .._core.scoring import nan_where
 from .._core.shared import in_float64, shared
 from .._inputs.clustering import score_clustering
 from .clusters import clusters_of, where_defined
+from .directions import ANGULAR, directions_of
 from .distance_pass import distance_statistics
-from .moments import Moments, moments_of
-from .rivals import rivals_of_points
-from .space import directions_of
+from .moments import moments_for, moments_of
 
 
 @in_float64
 def _distances_from_moments(clustering: Clustering) -> Array:
     """The mean squared distance to a cluster is that to its centroid, plus its variance."""
     clusters = clusters_of(clustering)
-    if clustering.metric == "cosine":
+    if clustering.metric in ANGULAR:
         directions, extra = directions_of(clustering)
-        moments = Moments(directions, clusters)
+        moments = moments_for(directions, clusters)
     else:
         moments, extra = moments_of(clustering), None
     sizes, extra = clusters.own_sizes, 0.0 if extra is None else widen(extra)
     variances = moments.cluster_means(moments.residuals + extra)
-    rivals = rivals_of_points(moments, variances, clustering.job)
     own = sizes * (moments.residuals + lookup_rows(variances, clusters.codes)) + (sizes - 2) * extra
-    nearest = moments.squares_to(rivals) + lookup_rows(variances, rivals) + extra
+    nearest = moments.nearest_other(variances, clustering.job) + extra
     return namespace(own).stack([own, nearest])
 
 
@@ -46,7 +46,8 @@ def _distances_from_moments(clustering: Clustering) -> Array:
 def silhouettes(clustering: Clustering) -> Array:
     """(B, n)."""
     xp, sizes = namespace(clustering.array), clusters_of(clustering).own_sizes
-    if clustering.metric in ("sqeuclidean", "cosine"):
+    angular = ("cosine",) if clustering.data.is_sparse else ANGULAR
+    if clustering.metric in ("sqeuclidean", *angular):
         own, b = xp.unstack(_distances_from_moments(clustering))
     else:
         found = distance_statistics(clustering, MEANS)
@@ -104,25 +105,31 @@ def silhouette_score(
     X: ArrayLike,
     labels: ArrayLike,
     *,
-    metric: Metric = "euclidean",
+    metric: MetricLike = "euclidean",
     sample_size: int | None = None,
     random_state: Seed = None,
     noise: Noise = "cluster",
     progress: bool = True,
+    **kwds: Any,
 ) -> Array:
     """The mean of `silhouette_samples`.
 
     From −1 to 1; higher is better. It is NaN with an `UndefinedIndexWarning` for one cluster,
-    n clusters or equal points. Cost: O(n²d), or O(nkd) for ``"cosine"`` and ``"sqeuclidean"``.
+    n clusters or equal points. Cost: O(n²d), or O(nkd) for ``"cosine"``, ``"sqeuclidean"`` and,
+    of dense data, ``"correlation"``. For sparse data, d is the number of entries in a row.
 
     Parameters
     ----------
-    X : array of shape (n, d), (n,) or (B, n, d)
-        The data, or with ``metric="precomputed"`` their distances (n, n).
+    X : array of shape (n, d), (n,) or (B, n, d), or sparse matrix
+        The data, or with ``metric="precomputed"`` their distances, (n, n) or condensed.
     labels : array of shape (n,) or (B, n)
         The cluster of each object.
-    metric : {"euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"}
-        The distance between objects.
+    metric : str or callable
+        The distance between objects. On every backend: ``"euclidean"``, ``"sqeuclidean"``,
+        ``"cosine"``, ``"manhattan"``, ``"correlation"``, ``"chebyshev"``, ``"hamming"``,
+        ``"jaccard"`` and ``"precomputed"``. For data on the host, also any other name of SciPy's
+        or scikit-learn's, or a symmetric function of two dense vectors. A row of zeros under
+        ``"cosine"``, and a constant one under ``"correlation"``, is at distance 1 from all others.
     sample_size : int, optional
         Score a random sample of this many objects, taken after any noise is dropped.
     random_state : int or generator, optional
@@ -131,6 +138,9 @@ def silhouette_score(
         What the label −1 means.
     progress : bool
         Whether long work may show a progress bar.
+    **kwds
+        Options of the metric, such as Minkowski's `p`, or the weights `w`. By default the `V` of
+        ``"seuclidean"`` and the `VI` of ``"mahalanobis"`` are those of all objects scored.
 
     Returns
     -------
@@ -155,16 +165,17 @@ def silhouette_score(
             objects = to_device_of(sample(clustering.n), clustering.partition.array)
             return silhouette(clustering.subset(objects))
 
-    return score_clustering(formula, X, labels, noise, progress, metric=metric)
+    return score_clustering(formula, X, labels, noise, progress, metric=read_metric(metric, **kwds))
 
 
 def silhouette_samples(
     X: ArrayLike,
     labels: ArrayLike,
     *,
-    metric: Metric = "euclidean",
+    metric: MetricLike = "euclidean",
     noise: Noise = "cluster",
     progress: bool = True,
+    **kwds: Any,
 ) -> Array:
     """Each object's silhouette, (b − a) / max(a, b).
 
@@ -174,16 +185,19 @@ def silhouette_samples(
 
     Parameters
     ----------
-    X : array of shape (n, d), (n,) or (B, n, d)
-        The data, or with ``metric="precomputed"`` their distances (n, n).
+    X : array of shape (n, d), (n,) or (B, n, d), or sparse matrix
+        The data, or with ``metric="precomputed"`` their distances, (n, n) or condensed.
     labels : array of shape (n,) or (B, n)
         The cluster of each object.
-    metric : {"euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"}
-        The distance between objects.
+    metric : str or callable
+        The distance between objects, as in `silhouette_score`.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
     progress : bool
         Whether long work may show a progress bar.
+    **kwds
+        Options of the metric, such as Minkowski's `p`, or the weights `w`. By default the `V` of
+        ``"seuclidean"`` and the `VI` of ``"mahalanobis"`` are those of all objects scored.
 
     Returns
     -------
@@ -194,14 +208,15 @@ def silhouette_samples(
     >>> silhouette_samples([0, 1, 5], [0, 0, 1]).tolist()
     [0.8, 0.75, 0.0]
     """
-    return score_clustering(_silhouettes_in_place, X, labels, noise, progress, metric=metric)
+    distance = read_metric(metric, **kwds)
+    return score_clustering(_silhouettes_in_place, X, labels, noise, progress, metric=distance)
 
 
 def fuzzy_silhouette_score(
     X: ArrayLike,
     U: ArrayLike,
     alpha: float = 1.0,
-    metric: Metric = "euclidean",
+    metric: MetricLike = "euclidean",
     *,
     noise: Noise = "cluster",
     progress: bool = True,
@@ -213,14 +228,14 @@ def fuzzy_silhouette_score(
 
     Parameters
     ----------
-    X : array of shape (n, d), (n,) or (B, n, d)
-        The data, or with ``metric="precomputed"`` their distances (n, n).
+    X : array of shape (n, d), (n,) or (B, n, d), or sparse matrix
+        The data, or with ``metric="precomputed"`` their distances, (n, n) or condensed.
     U : array of shape (n, k) or (B, n, k)
         Memberships, or labels.
     alpha : float
         The higher, the less that objects between clusters count.
-    metric : {"euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"}
-        The distance between objects. R's fclust uses ``"sqeuclidean"``.
+    metric : str or callable
+        The distance between objects, as in `silhouette_score`. R's fclust uses ``"sqeuclidean"``.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means, if `U` holds labels.
     progress : bool

@@ -10,7 +10,7 @@ from .._backend.ops import as_int, full, lookup, ratio, total
 from .._backend.placement import Array, ArrayLike, namespace, to_device_of, widen
 from .._core.labels import Labels
 from .._core.memberships import Partition
-from .._core.options import Noise, check_count
+from .._core.options import MOST_CLUSTERS, Noise, check_count
 from .._core.scoring import blank_empty
 from .._inputs.partitions import read_partitions
 from .._results import Result
@@ -79,7 +79,7 @@ def cluster_usage(
     if not labels.from_memberships:
         labels = labels.compacted()
     if n_clusters is not None:
-        n_clusters = check_count("n_clusters", n_clusters)
+        n_clusters = check_count("n_clusters", n_clusters, most=MOST_CLUSTERS)
         labels = _numbered(labels, n_clusters)
     xp, sizes = namespace(labels.codes), labels.sizes()
     used = as_int(xp.count_nonzero(sizes, axis=1))

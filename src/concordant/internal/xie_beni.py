@@ -6,10 +6,21 @@ from collections.abc import Callable
 from functools import partial
 from typing import Annotated, TypeAlias
 
-from .._backend.blocks import blocks, map_blocks
+from .._backend.blocks import batches, blocks, map_blocks, require_room
 from .._backend.distances import cancellation_limit
-from .._backend.ops import lookup_rows, matmul, ratio, squared_norms, total
+from .._backend.ops import (
+    at_least,
+    join,
+    lookup_rows,
+    matmul,
+    ratio,
+    row_sums,
+    squared_norms,
+    total,
+)
 from .._backend.placement import Array, ArrayLike, namespace, place, widen
+from .._backend.segments import segment_sum
+from .._backend.sparse import Targets, csr
 from .._backend.threads import split, thread_count
 from .._backend.tiles import tiles_for
 from .._core.clustering import Clustering
@@ -20,6 +31,7 @@ from .._core.memberships import Memberships
 from .._core.options import Noise, bound, check_number
 from .._core.scoring import nan_where, score_all
 from .._core.shared import in_float64
+from .._core.sparse_features import SparseFeatures
 from .._inputs.arrays import as_array
 from .._inputs.clustering import read_clustering
 from .._inputs.features import read_features
@@ -36,18 +48,20 @@ Fuzzifier: TypeAlias = Annotated[float, partial(check_number, least=1.0)]
 @in_float64
 def xie_beni(clustering: Clustering, m: Fuzzifier = 2.0) -> Array:
     u, data, centres = clustering.partition, clustering.coordinates, clustering.centres
-    xp, origin = namespace(data.array), data.block(slice(0, 1))
-    given = None if centres is None else _in_coordinates_of(centres, data) - origin
-    if isinstance(u, Memberships):
-        means, masses, compactness = _fuzzy_moments(data, origin, u, m, given)
-    elif given is not None:
-        means, masses = given, widen(u.sizes())
-        compactness = _squares_to_own(data, origin, u, given)
-    else:
+    if centres is None and isinstance(u, Labels):
         return _of_centroids(clustering)
+    xp, origin = namespace(data.array), data.reference()
+    given = None if centres is None else _in_coordinates_of(centres, data) - origin
+    if isinstance(u, Labels):
+        means, masses, squares = given, widen(u.sizes()), _squares_to_own(data, origin, u, given)
+    elif isinstance(data, SparseFeatures):
+        means, masses, squares = _sparse_fuzzy_moments(data, u, m, given)
+    else:
+        means, masses, squares = _fuzzy_moments(data, origin, u, m, given)
     used = masses > 0 if given is None else xp.isfinite(given[..., 0])
-    gap = _least_gap(means, used, partial(_squared_gaps, means), clustering.job)
-    gap = resolved(gap, xp.sqrt(ratio(compactness, total(masses), if_empty=0.0)))
+    rivals, compactness = rivals_of_centres(means, used, clustering.job), total(squares)
+    variances = ratio(at_least(squares, 0.0), masses, if_empty=0.0)
+    gap = _least_gap(_squared_gaps(means, rivals), rivals, variances, used)
     score = ratio(compactness / u.n, gap**2, if_empty=xp.inf)
     undefined = (xp.count_nonzero(used, axis=1) < 2) | ((compactness == 0) & (gap == 0))
     reason = f"{_NAME} needs 2 clusters, and points that are not all equal"
@@ -56,18 +70,17 @@ def xie_beni(clustering: Clustering, m: Fuzzifier = 2.0) -> Array:
 
 def _of_centroids(clustering: Clustering) -> Array:
     moments = moments_of(clustering)
-    xp, variance = namespace(clustering.array), moments.within / clustering.n
-    used = moments.clusters.sizes > 0
-    gap = _least_gap(moments.centroids(), used, moments.squared_gaps, clustering.job)
-    score = ratio(variance, resolved(gap, xp.sqrt(variance)) ** 2, if_empty=xp.inf)
+    rivals, variances = moments.rivals(clustering.job), moments.cluster_means(moments.residuals)
+    gap = _least_gap(moments.squared_gaps(rivals), rivals, variances, moments.clusters.sizes > 0)
+    score = ratio(moments.within / clustering.n, gap**2, if_empty=float("inf"))
     return where_defined(clustering, score, moments.coincide, _NAME)
 
 
-def _least_gap(
-    centres: Array, used: Array, squared_gaps: Callable[[Array], Array], job: Job
-) -> Array:
-    xp, rivals = namespace(centres), rivals_of_centres(centres, used, job)
-    return xp.sqrt(xp.min(xp.where(used, squared_gaps(rivals), xp.inf), axis=1))
+def _least_gap(squared_gaps: Array, rivals: Array, variances: Array, used: Array) -> Array:
+    """Of the gaps (B, k) from each centre to its rival."""
+    xp = namespace(squared_gaps)
+    gaps = resolved(xp.sqrt(squared_gaps), xp.sqrt(variances + lookup_rows(variances, rivals)))
+    return xp.min(xp.where(used, gaps, xp.inf), axis=1)
 
 
 def _squared_gaps(centres: Array, others: Array) -> Array:
@@ -75,18 +88,37 @@ def _squared_gaps(centres: Array, others: Array) -> Array:
 
 
 def _squares_to_own(data: Features, origin: Array, labels: Labels, centres: Array) -> Array:
-    def add(objects: slice) -> Array:
+    """Σ‖x − centre‖² (B, k) of each cluster."""
+
+    def squares(objects: slice) -> Array:
         own = lookup_rows(centres, labels.codes[:, objects])
-        return total(squared_norms(data.block(objects) - origin - own))
+        return squared_norms(data.block(objects) - origin - own)
 
     width = max(centres.shape[0], labels.batch) * centres.shape[2]
-    return sum(map_blocks(add, blocks(labels.n, width, origin), origin))
+    parts = map_blocks(squares, blocks(labels.n, width, origin), origin)
+    return segment_sum(join(parts, axis=1), labels.codes, labels.size)
+
+
+def _sparse_fuzzy_moments(
+    data: SparseFeatures, u: Memberships, m: float, centres: Array
+) -> tuple[Array, Array, Array]:
+    """`_fuzzy_moments` of one partition, relative to 0."""
+    remedy = "Reduce X, or pass U.argmax(-1): the centroids of labels stay sparse."
+    require_room((u.size, data.d), 40, data.array, remedy)
+    parts = batches(u.n, u.size, data.array)
+    masses: Array = sum((u.block(part) ** m).sum(axis=1) for part in parts)
+    if centres is None:
+        sums = sum((u.block(part)[0] ** m).T @ data.matrix[part] for part in parts)
+        centres = ratio(sums, masses[..., None], if_empty=0.0)
+    targets = Targets(csr(centres[0]))
+    terms = (u.block(part) ** m * targets.squares(data.matrix[part]) for part in parts)
+    return centres, masses, sum(term.sum(axis=1) for term in terms)
 
 
 def _fuzzy_moments(
     data: Features, origin: Array, u: Memberships, m: float, centres: Array
 ) -> tuple[Array, Array, Array]:
-    """The centres (B, k, d) relative to `origin`, their weights (B, k), and Σ u^m ‖x − centre‖²."""
+    """The centres (B, k, d) from `origin`, and each one's Σ u^m and Σ u^m ‖x − centre‖²."""
     xp, batch, d = namespace(origin), max(data.batch, u.batch), data.d
     parts = blocks(u.n, batch * max(u.size, d), origin)
 
@@ -107,13 +139,15 @@ def _fuzzy_moments(
         return matmul(weights, x), matmul(weights, scalars)
 
     sums, scalars = add_up(moments)
-    masses, squares = scalars[..., 0], total(scalars[..., 1])
+    masses, squares = scalars[..., 0], scalars[..., 1]
     means = ratio(sums, masses[..., None], if_empty=0.0)
     centres = means if centres is None else centres
-    compactness = squares + total(masses * (squared_norms(means - centres) - squared_norms(means)))
-    if bool(xp.any(compactness < cancellation_limit(squares))):
+    compactness = squares + masses * (squared_norms(means - centres) - squared_norms(means))
+    if bool(xp.any(total(compactness) < cancellation_limit(total(squares)))):
         tiles = tiles_for(centres, d, "sqeuclidean", batch * u.n * u.size)
-        (compactness,) = add_up(lambda x, weights: (total(weights * tiles.distances(centres, x)),))
+        (compactness,) = add_up(
+            lambda x, weights: (row_sums(weights * tiles.distances(centres, x)),)
+        )
     return centres, masses, compactness
 
 
@@ -128,9 +162,9 @@ def _check_centres(centres: Features, clustering: Clustering) -> None:
     expected, shape = (clustering.partition.size, clustering.data.d), (centres.n, centres.d)
     if shape != expected or centres.batch not in (1, clustering.batch):
         raise ValueError(
-            f"centers has shape {(centres.batch, *shape) if centres.batched else shape}, but "
-            " it needs one row for each cluster of U and one "
-            f"column for each feature of X: {expected}, or one such matrix for each batch row."
+            f"centers has shape {(centres.batch, *shape) if centres.batched else shape}, but it "
+            "needs one row for each cluster of U and one column for each feature of X: "
+            f"{expected}, or one such matrix for each batch row."
         )
 
 
@@ -151,7 +185,7 @@ def xie_beni_score(
 
     Parameters
     ----------
-    X : array of shape (n, d), (n,) or (B, n, d)
+    X : array of shape (n, d), (n,) or (B, n, d), or sparse matrix
         The data.
     U : array of shape (n, k) or (B, n, k)
         Memberships, or labels.

@@ -8,10 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 
-from .._backend.placement import ArrayLike, to_device_of, to_host
-from .._core.options import Metric, Noise, check_count
+from .._backend.placement import ArrayLike, on_host, to_device_of, to_host
+from .._core.metrics import HostMetric, MetricLike
+from .._core.options import Noise, check_count
 from .._inputs.clustering import read_clustering
 from .._inputs.partitions import read_partitions
+from ..internal.host_space import fitted
 from ..internal.space import space_of
 from ..stability.result import InstabilityResult
 from ._bands import Bands, bands_of
@@ -23,7 +25,7 @@ def similarity_matrix(
     X: ArrayLike,
     labels: ArrayLike,
     *,
-    metric: Metric = "euclidean",
+    metric: MetricLike = "euclidean",
     noise: Noise = "cluster",
     max_objects: int = 1000,
     ax: Axes | None = None,
@@ -35,11 +37,12 @@ def similarity_matrix(
 
     Parameters
     ----------
-    X : array of shape (n, d)
-        The data, or n × n distances with ``metric="precomputed"``.
+    X : array of shape (n, d), or sparse matrix
+        The data, or their distances, (n, n) or condensed, with ``metric="precomputed"``.
     labels : array of shape (n,) or (n, k)
         Labels, or memberships, of which the argmax is taken.
-    metric : {"euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"}
+    metric : str or callable
+        As in `concordant.silhouette_score`.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
     max_objects : int
@@ -57,12 +60,15 @@ def similarity_matrix(
     delivery.refuse_batch("A plot")
     bands = bands_of(clustering.partition.hardened(), max_objects)
     sample = clustering.subset(to_device_of(bands.objects, clustering.partition.array))
+    if isinstance(clustering.metric, HostMetric) and on_host(clustering.array):
+        sample.metric = fitted(clustering.metric, clustering.chunk(slice(0, 1))[0].data)
     distances = to_host(space_of(sample).matrix())[0]
     # In many dimensions no distance is near 0, so the scale starts at the least one.
     least = distances.min(where=~np.eye(sample.n, dtype=bool), initial=distances.max())
     excess = np.maximum(distances - least, 0) if least < distances.max() else distances
     similarities = 1 - excess / (excess.max() or 1)
-    return _draw(ax, similarities, bands, f"Similarity ({metric})", "Objects by cluster")
+    name = metric if isinstance(metric, str) else repr(clustering.metric)
+    return _draw(ax, similarities, bands, f"Similarity ({name})", "Objects by cluster")
 
 
 def consensus(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import pairwise
 
 from .._backend.ops import join
 from .._backend.placement import Array, ArrayLike, namespace, to_host
@@ -14,13 +14,13 @@ from .._clustering.clusterer import Clusterer, ClusterLike
 from .._core.clustering import Clustering
 from .._core.features import Features
 from .._core.job import Job
-from .._core.options import NOISE, Noise, check_choice, check_count
+from .._core.options import MOST_CLUSTERS, NOISE, Noise, check_choice, check_count
 from .._core.scoring import nan_where, score_all
 from .._inputs.data import read_data
 from .._inputs.params import along_axis, read_params
 from .._results import Plotted
 from ..internal.dispersion import within
-from .nulls import Bounds, Null, null_sampler
+from .nulls import MOST_NULL_SETS, Bounds, Null, null_sampler
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -66,7 +66,8 @@ def gap_statistic(
 
     Parameters
     ----------
-    X : array of shape (n, d) or (n,)
+    X : array of shape (n, d) or (n,), or sparse matrix
+        Sparse data need a `cluster` that takes them, and a function as `null`.
     ks : iterable of int
         The numbers of clusters to try. Include 1, so that the answer can be "no clusters".
     cluster : None, callable or estimator
@@ -76,7 +77,7 @@ def gap_statistic(
     null, bounds
         How the null sets are drawn, as in `monte_carlo_test`.
     n_resamples : int
-        The number of null sets. Every k is tried on the same ones.
+        The number of null sets, up to 1,000,000. Every k is tried on the same ones.
     param_name : str, optional
         The estimator's parameter that k sets: by default ``n_clusters``, or ``n_components``.
     noise : {"cluster", "drop", "singletons"}
@@ -96,13 +97,13 @@ def gap_statistic(
     >>> cc.gap_statistic(X.reshape(-1, 2), range(1, 7), rng=0).best
     3
     """
-    ks = [check_count("Each of ks", k) for k in read_params(ks, "ks")]
-    n_resamples = check_count("n_resamples", n_resamples, least=2)
+    ks = [check_count("Each of ks", k, most=MOST_CLUSTERS) for k in read_params(ks, "ks")]
+    n_resamples = check_count("n_resamples", n_resamples, least=2, most=MOST_NULL_SETS)
     data, placement = read_data(X)
     xp, job, random = namespace(data.array), Job(progress), Random(rng, data.array)
     check_choice("noise", noise, NOISE)
     clusterer = Clusterer(cluster, param_name, placement, random, job, (), n_resamples)
-    clusterer.check(ks, data.n)
+    clusterer.check(ks, data)
     draw = null_sampler(null, bounds, data, placement, random)
 
     def squares(features: Features, k: int, source: str) -> Array:
@@ -112,7 +113,9 @@ def gap_statistic(
 
     observed = join([squares(data, k, "X") for k in job.track(ks, "Data")])
     drawn: dict[int, list[Array]] = {k: [] for k in ks}
-    for sets, k in job.track(list(product(clusterer.batches(data), ks)), "Null sets"):
+    batches = clusterer.batches(data)
+    for step in job.track(range(len(batches) * len(ks)), "Null sets"):
+        sets, k = batches[step // len(ks)], ks[step % len(ks)]
         if k == ks[0]:
             features = draw(sets)
         drawn[k].append(squares(features, k, f"null set {sets.start}"))

@@ -12,12 +12,13 @@ from .._clustering.clusterer import Clusterer, ClusterLike
 from .._core.clustering import Clustering
 from .._core.features import Features
 from .._core.job import Job
-from .._core.options import NOISE, Metric, Noise, check_choice, check_count, read_feature_metric
+from .._core.metrics import MetricLike, read_feature_metric
+from .._core.options import NOISE, Noise, check_choice, check_count
 from .._core.resolve import EVALUATIONS, IndexLike, resolve
 from .._inputs.data import read_data
 from .._inputs.params import plain
 from .._results import Plotted
-from .nulls import Bounds, Null, null_sampler
+from .nulls import MOST_NULL_SETS, Bounds, Null, null_sampler
 from .pvalues import Alternative, choose_alternative, pvalue, rounding
 
 
@@ -56,7 +57,7 @@ def monte_carlo_test(
     rng: Seed = None,
     *,
     param_name: str | None = None,
-    metric: Metric = "euclidean",
+    metric: MetricLike = "euclidean",
     noise: Noise = "cluster",
     progress: bool = True,
 ) -> MonteCarloResult:
@@ -68,7 +69,8 @@ def monte_carlo_test(
 
     Parameters
     ----------
-    X : array of shape (n, d) or (n,)
+    X : array of shape (n, d) or (n,), or sparse matrix
+        Sparse data need a `cluster` that takes them, and a function as `null`.
     k : int or object
         The number of clusters, or whichever parameter `cluster` takes.
     index : str, callable or Index
@@ -84,13 +86,14 @@ def monte_carlo_test(
         The box, if it is known: numbers, or one for each feature. Otherwise each null set is
         stretched to the data's exact minimum and maximum.
     n_resamples : int
+        The number of null sets, up to 1,000,000.
     alternative : {"greater", "less", "two-sided"}, optional
         By default the direction in which the index is better. A function of your own needs
         this, or a direction from `concordant.index`.
     rng : None, int or generator
     param_name : str, optional
         The estimator's parameter that `k` sets: by default ``n_clusters``, or ``n_components``.
-    metric : {"euclidean", "sqeuclidean", "cosine", "manhattan"}
+    metric : str or callable
         The distance of the indices that take one. It does not reach the clusterer.
     noise : {"cluster", "drop", "singletons"}
         How the index treats the label −1.
@@ -108,14 +111,14 @@ def monte_carlo_test(
     >>> float(cc.monte_carlo_test(X, 3, n_resamples=99, rng=0).pvalue)
     0.01
     """
-    n_resamples, k = check_count("n_resamples", n_resamples), plain(k)
-    chosen, metric = resolve(index, EVALUATIONS), read_feature_metric(metric)
+    n_resamples, k = check_count("n_resamples", n_resamples, most=MOST_NULL_SETS), plain(k)
+    chosen, distance = resolve(index, EVALUATIONS), read_feature_metric(metric)
     tail = choose_alternative(alternative, chosen)
     check_choice("noise", noise, NOISE)
     data, placement = read_data(X)
     job, random = Job(progress), Random(rng, data.array)
     clusterer = Clusterer(cluster, param_name, placement, random, job, [chosen], n_resamples)
-    clusterer.check([k], data.n)
+    clusterer.check([k], data)
     draw = null_sampler(null, bounds, data, placement, random)
 
     # In the user's units, all the sums of squares could overflow or underflow into a tie.
@@ -125,7 +128,7 @@ def monte_carlo_test(
         partition = clusterer(features, k, source).with_noise(noise)
         scored = features.unitless() if is_squares else features
         return clusterer.caller.score(
-            Clustering(scored, partition, job, metric=metric), {"": chosen}
+            Clustering(scored, partition, job, metric=distance), {"": chosen}
         )[""]
 
     statistic = score(data, "X")

@@ -27,6 +27,8 @@ Null: TypeAlias = Literal["box", "pca", "gaussian"] | Callable[[Any, np.random.G
 Bounds: TypeAlias = tuple[ArrayLike, ArrayLike] | None
 _Draw: TypeAlias = Callable[[int], Array]
 
+MOST_NULL_SETS = 1_000_000
+
 
 def null_sampler(
     null: Null, bounds: Bounds, data: Features, placement: Placement, random: Random
@@ -37,8 +39,14 @@ def null_sampler(
     if bounds is not None and null != "box":
         raise ValueError('bounds apply to null="box" only. Leave out one of the two.')
     if callable(null):
-        draw = _own(null, data, placement, random)
-    elif bounds is not None:
+        return _own(null, data, placement, random)
+    if data.is_sparse:
+        raise TypeError(
+            f"X is sparse, but null={null!r} draws dense data. Reduce X first, as "
+            "sklearn.decomposition.TruncatedSVD does, or pass null=, a function (X, rng) that "
+            "draws a sparse matrix."
+        )
+    if bounds is not None:
         draw = _given_box(bounds, data, random)
     else:
         draw = {"box": _box, "pca": _principal_box, "gaussian": _gaussian}[null](data, random)
@@ -122,8 +130,10 @@ def _gaussian(data: Features, random: Random) -> _Draw:
     return lambda count: matmul(random.normal((count, data.n, root.shape[0]), dtype), root) + mean
 
 
-def _own(null: Callable[..., Any], data: Features, placement: Placement, random: Random) -> _Draw:
-    def one() -> Array:
+def _own(
+    null: Callable[..., Any], data: Features, placement: Placement, random: Random
+) -> Callable[[slice], Features]:
+    def one() -> Features:
         drawn, _ = read_data(
             null(placement.give(data.as_given()[0, ...]), random.host), "null's result"
         )
@@ -132,6 +142,6 @@ def _own(null: Callable[..., Any], data: Features, placement: Placement, random:
                 f"null returned {drawn.n} objects with {drawn.d} features, but X has {data.n} "
                 f"with {data.d}. Return an array of the shape of X."
             )
-        return data.coordinates_of(placement.bring(drawn.as_given()))
+        return drawn
 
-    return lambda count: namespace(data.array).concat([one() for _ in range(count)])
+    return lambda sets: data.adopted([one() for _ in range(sets.stop - sets.start)])

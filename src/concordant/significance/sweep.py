@@ -15,7 +15,8 @@ from .._backend.random import Random, Seed
 from .._clustering.clusterer import Clusterer, ClusterLike
 from .._core.clustering import Clustering
 from .._core.job import Job
-from .._core.options import NOISE, Metric, Noise, check_choice, read_feature_metric
+from .._core.metrics import MetricLike, read_feature_metric
+from .._core.options import NOISE, Noise, check_choice
 from .._core.resolve import EVALUATIONS, Indices, resolve, select
 from .._core.scoring import UndefinedIndexWarning
 from .._inputs.data import read_data
@@ -58,7 +59,7 @@ def sweep(
     rng: Seed = None,
     *,
     param_name: str | None = None,
-    metric: Metric = "euclidean",
+    metric: MetricLike = "euclidean",
     noise: Noise = "cluster",
     progress: bool = True,
 ) -> SweepResult:
@@ -71,9 +72,10 @@ def sweep(
 
     Parameters
     ----------
-    X : array of shape (n, d) or (n,)
+    X : array of shape (n, d) or (n,), or sparse matrix
+        Sparse data need a `cluster` that takes them.
     params : iterable
-        Numbers of clusters, or the values of whichever parameter `cluster` takes.
+        Numbers of clusters, or the values of whichever parameter `cluster` takes; at most 10,000.
     cluster : None, callable or estimator
         `kmeans` by default; a function ``(X, param) -> labels or memberships``; or a
         scikit-learn style estimator, which is cloned.
@@ -83,7 +85,7 @@ def sweep(
     rng : None, int or generator
     param_name : str, optional
         The estimator's parameter to vary: by default ``n_clusters``, or ``n_components``.
-    metric : {"euclidean", "sqeuclidean", "cosine", "manhattan"}
+    metric : str or callable
         The distance of the indices that take one. It does not reach the clusterer.
     noise : {"cluster", "drop", "singletons"}
         How the indices treat the label −1.
@@ -102,15 +104,18 @@ def sweep(
     ([10.0, 1.0, 0.0], 2)
     """
     params = read_params(params)
-    metric = read_feature_metric(metric)
-    chosen, elbow = select(indices, EVALUATIONS, defaults_for(metric, False)), resolve("within_ss")
+    distance = read_feature_metric(metric)
+    chosen, elbow = (
+        select(indices, EVALUATIONS, defaults_for(distance, False)),
+        resolve("within_ss"),
+    )
     if chosen.setdefault(elbow.name, elbow) != elbow:
         raise ValueError("An index in indices is named 'within_ss', as the elbow's index is.")
     check_choice("noise", noise, NOISE)
     data, placement = read_data(X)
     job, random = Job(progress), Random(rng, data.array)
     clusterer = Clusterer(cluster, param_name, placement, random, job, chosen.values())
-    clusterer.check(params, data.n)
+    clusterer.check(params, data)
     labels, rows = [], []
     for param in job.track(params, "Parameters"):
         partition = clusterer(data, param)
@@ -118,7 +123,7 @@ def sweep(
         with warnings.catch_warnings():
             if indices is None:  # A curve from k=1 is the usual request, and no mistake.
                 warnings.simplefilter("ignore", UndefinedIndexWarning)
-            clustering = Clustering(data, partition.with_noise(noise), job, metric=metric)
+            clustering = Clustering(data, partition.with_noise(noise), job, metric=distance)
             rows.append(clusterer.caller.score(clustering, chosen))
     scores = {name: join([row[name] for row in rows]) for name in rows[0]}
     return SweepResult(

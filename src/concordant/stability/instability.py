@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby, product
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +30,9 @@ from .overlap import cluster_overlaps, worst_overlap
 from .perturbations import Copies, Perturb, read_perturbation
 from .result import ABSENT, InstabilityResult
 from .valleys import has_valleys
+
+# Every two copies are compared, and the list of those pairs has to fit the memory budget.
+_MOST_COPIES = 3_000
 
 
 def instability(
@@ -62,9 +65,10 @@ def instability(
 
     Parameters
     ----------
-    X : array of shape (n, d) or (n,)
+    X : array of shape (n, d) or (n,), or sparse matrix
+        Sparse data need a `cluster` that takes them, and cannot have ``perturb="noise"``.
     params : iterable
-        Numbers of clusters, or the values of whichever parameter `cluster` takes.
+        Numbers of clusters, or the values of whichever parameter `cluster` takes; at most 10,000.
     cluster : None, callable or estimator
         `kmeans` by default; a function ``(X, param) -> labels or memberships``; or a
         scikit-learn style estimator, which is cloned.
@@ -75,6 +79,7 @@ def instability(
         An index of `compare` that has a best value, such as ``"hamming"`` (after matching), or a
         function ``(a, b) -> distance``. A similarity s, where higher is better, counts as 1 − s.
     n_copies : int
+        From 2 to 3,000. Every two of them are compared.
     rng : None, int or generator
     fraction : float, optional
         The share of the objects in a subsample; by default 0.5.
@@ -106,7 +111,8 @@ def instability(
     >>> cc.instability(X.reshape(-1, 2), range(2, 7), rng=0).best
     3
     """
-    params, n_copies = read_params(params), check_count("n_copies", n_copies, least=2)
+    params = read_params(params)
+    n_copies = check_count("n_copies", n_copies, least=2, most=_MOST_COPIES)
     check_choice("noise", noise, NOISE)
     if check_number("threshold", threshold) >= 1:
         raise ValueError(f"threshold must be below 1, as no overlap exceeds it, not {threshold}.")
@@ -116,14 +122,15 @@ def instability(
     perturbation = read_perturbation(perturb, fraction, noise_std, data, placement, random)
     clusterer = Clusterer(cluster, param_name, placement, random, job, [measure], n_copies)
     formula = as_distance(measure, clusterer.caller)
-    clusterer.check(params, perturbation.n, "a copy of X")
+    clusterer.check(params, data, perturbation.n, "a copy of X")
 
     batches = clusterer.batches(data) if perturbation.batched else split(n_copies, n_copies)
     clusterings = [_Clusterings(measure.kind != "hard") for _ in params]
-    for batch, row in job.track(list(product(batches, range(len(params)))), "Copies"):
+    for step in job.track(range(len(batches) * len(params)), "Copies"):
+        batch, row = batches[step // len(params)], step % len(params)
         if row == 0:
             copies = perturbation.draw(batch.stop - batch.start)
-            clusterer.check(params, copies.features.n, "a copy of X")
+            clusterer.check(params, copies.features, source="a copy of X")
         partition = clusterer(copies.features, params[row], f"copy {batch.start}")
         clusterings[row].add(partition, copies, batch.start)
 

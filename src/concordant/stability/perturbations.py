@@ -57,6 +57,8 @@ def read_perturbation(
     if callable(perturb):
         return Perturbation(lambda _: _own(perturb, data, placement, random), data.n, False)
     if perturb == "noise":
+        if data.is_sparse:
+            raise TypeError('X is sparse, and noise would make it dense. Pass perturb="subsample".')
         return _noise(_deviations(noise_std, data), data, random)
     return _subsample(_FRACTION if fraction is None else fraction, data, random)
 
@@ -73,7 +75,7 @@ def _subsample(fraction: float, data: Features, random: Random) -> Perturbation:
     def draw(count: int) -> Copies:
         xp, ranks = namespace(data.array), as_int(random.permutations(count, data.n))
         objects = as_int(xp.argsort(ranks, axis=1, stable=False))[:, :size]
-        features, held = data.holding(data.points_at(objects)), ranks < size
+        features, held = data.samples(objects), ranks < size
         return Copies(features, xp.where(held, ranks, 0), held)
 
     return Perturbation(draw, size)

@@ -13,7 +13,6 @@ from .._backend.blocks import batches
 from .._backend.counting import count
 from .._backend.ops import arange, as_int, at_least, lookup, ratio
 from .._backend.placement import namespace, to_host
-from .._backend.tiles import tiles_for
 from .._core.clustering import Clustering
 from ..internal.moments import moments_of
 
@@ -48,14 +47,13 @@ def _profiles(clustering: Clustering) -> np.ndarray:
     The first bin holds those that are across the midpoint, and the last those beyond all bins.
     """
     moments = moments_of(clustering)
-    data, codes, centres = moments.data, moments.clusters.codes, moments.centroids()
+    data, codes = clustering.data, moments.clusters.codes
     xp, k, width = namespace(codes), moments.clusters.size, _BINS + 2
-    tiles = tiles_for(centres, data.d, "sqeuclidean", clustering.n * k)
-    gaps = tiles.distances(centres, centres)[0, ...]
+    gaps = moments.centroid_squares()[0, ...]
     counts = 0
-    for part in batches(clustering.n, 4 * max(k, data.d), codes):
+    for part in batches(clustering.n, 4 * (k if data.is_sparse else max(k, data.d)), codes):
         own = codes[0, part]
-        squares = tiles.distances(data.block(part) - moments.origin, centres)
+        squares = moments.point_squares(part)
         excess = squares[0, ...] - moments.residuals[0, part][:, None]
         steps = ratio(excess * (_BINS_PER_GAP / 2), lookup(gaps, own), if_empty=-1.0)
         bins = as_int(at_least(xp.where(steps < _BINS, steps, _BINS) + 1, 0.0))
