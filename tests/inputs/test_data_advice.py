@@ -11,7 +11,7 @@ from sklearn.decomposition import PCA, TruncatedSVD
 import concordant as cc
 from tests.internal_oracles import blobs
 
-X, LABELS = blobs(np.random.default_rng(0), [12, 15, 9], 4, spacing=9)
+X, LABELS = blobs(np.random.default_rng(0), [12, 15, 9], 4, spacing=40)
 S, D, SCORE = scipy.sparse.csr_array(X), cdist(X, X), metrics.silhouette_score(X, LABELS)
 SKEW = np.triu(D) - np.triu(D).T
 WITH_CONSTANT, WITH_COPY = np.c_[X, np.full(36, 0.1)], np.c_[X, X[:, 0] + X[:, 1]]
@@ -79,7 +79,8 @@ def test_advice_about_nulls_and_noise_for_sparse_data():
     )
     with pytest.raises(TypeError, match='Pass perturb="subsample"'):
         cc.instability(S, [3], KMeans(), "noise")
-    assert cc.instability(S, [3], KMeans(), "subsample", n_copies=4, rng=0).best == 3
+    found, dense = (cc.instability(x, [3], KMeans(), "subsample", rng=0) for x in (S, X))
+    assert found.values == pytest.approx(dense.values)
 
 
 def test_advice_about_indices_that_distances_do_not_define():
@@ -102,7 +103,7 @@ def test_advice_about_the_indices_of_a_perturbation():
     mask = np.arange(36) % 4 > 0
     with pytest.raises(ValueError, match="a tuple of the rows and their objects' indices"):
         cc.instability(X, [3], perturb=lambda X, _: X[mask])
-    with pytest.raises(TypeError, match="For a mask, take np.flatnonzero"):
+    with pytest.raises(TypeError, match=r"For a mask, take np\.flatnonzero"):
         cc.instability(X, [3], perturb=lambda X, _: (X[mask], mask))
     result = cc.instability(X, [3], perturb=lambda X, _: (X[mask], np.flatnonzero(mask)), rng=0)
     assert result.values == 0
@@ -110,10 +111,18 @@ def test_advice_about_the_indices_of_a_perturbation():
 
 def test_advice_about_the_parameter_of_an_estimator():
     with pytest.raises(ValueError, match="Pass the estimator that has as cluster="):
-        cc.sweep(X, [5.0], param_name="eps")
+        cc.sweep(X, [8.0], param_name="eps")
     with pytest.raises(TypeError, match=r"Pass an instance: DBSCAN\(\)"):
-        cc.sweep(X, [5.0], DBSCAN)
+        cc.sweep(X, [8.0], DBSCAN)
     with pytest.raises(ValueError, match=r"param_name=, from: .*eps"):
-        cc.sweep(X, [5.0], DBSCAN())
-    result = cc.sweep(X, [5.0], DBSCAN(), "silhouette", param_name="eps")
+        cc.sweep(X, [8.0], DBSCAN())
+    result = cc.sweep(X, [8.0], DBSCAN(), "silhouette", param_name="eps")
     assert result.scores["silhouette"] == pytest.approx(SCORE)
+
+
+def test_advice_about_fuzzy_centres_too_wide_to_hold():
+    wide = scipy.sparse.csr_array((S.data, S.indices, S.indptr), shape=(36, 2**40))
+    U = np.eye(3)[LABELS // 2] * 0.7 + 0.1
+    with pytest.raises(ValueError, match=r"pass U.argmax\(-1\)"):
+        cc.xie_beni_score(wide, U)
+    assert cc.xie_beni_score(wide, U.argmax(-1)) == pytest.approx(cc.xie_beni_score(X, LABELS))

@@ -95,3 +95,10 @@ def test_kmeans_labels_are_the_nearest_centres_beside_an_outlier(backend, rng, d
     labels, centres = backend.host(result.labels), backend.host(result.centers)
     np.testing.assert_array_equal(labels, cdist(X, centres).argmin(axis=1))
     assert len(set(labels)) == 4
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine", "hamming"])
+def test_twins_in_other_clusters_are_not_all_equal_points(backend, metric):
+    X, labels = np.repeat([[1.0, 0], [5, 5]], [3, 2], axis=0), backend([0, 0, 1, 2, 3])
+    for data in backend(X), sparse.csr_array(X):
+        backend.check(cc.silhouette_score(data, labels, metric=metric), 0)

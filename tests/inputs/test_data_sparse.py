@@ -10,6 +10,7 @@ from sklearn import metrics
 from sklearn.cluster import KMeans
 
 import concordant as cc
+from concordant.internal import sparse_moments
 from tests import internal_oracles as oracle
 from tests.internal_oracles import blobs
 
@@ -67,7 +68,8 @@ def test_sparse_data_with_memberships_and_centres(backend, rng, small_blocks):
 
 @pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine"])
 @pytest.mark.parametrize("backend", ["numpy", "kernels"], indirect=True)
-def test_many_clusters_of_hashed_features(backend, rng, small_blocks, metric):
+def test_many_clusters_of_hashed_features(backend, rng, small_blocks, monkeypatch, metric):
+    monkeypatch.setattr(sparse_moments, "_LONGEST_TABLE", 200)
     X, labels = documents(rng, [2] * 30 + [1, 5], d=60)
     X[X < 2] = 0
     S = sparse.coo_array(X)
@@ -201,3 +203,19 @@ def test_an_estimator_finds_the_clusters_of_sparse_data(rng):
     X = np.repeat(np.eye(3), 4, axis=1)[labels] * rng.normal(5, 1, (90, 12))
     result = cc.instability(sparse.coo_array(X), [2, 3, 4], KMeans(n_init=3), n_copies=6, rng=0)
     assert result.best == 3
+
+
+@pytest.mark.parametrize("sparsely", [False, True])
+def test_a_null_may_be_sparse_or_reuse_its_array(rng, sparsely):
+    X = documents(rng)[0]
+    held = np.empty_like(X)
+
+    def null(X, rng):
+        rng.permuted(X, axis=0, out=held)
+        return sparse.csr_array(held) if sparsely else held
+
+    found, expected = (
+        cc.monte_carlo_test(X, 2, null=draw, n_resamples=3, rng=0).null_distribution
+        for draw in (null, lambda X, rng: rng.permuted(X, axis=0))
+    )
+    np.testing.assert_array_equal(found, expected)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -12,7 +12,7 @@ import numpy as np
 from .._backend.blocks import blocks, map_blocks
 from .._backend.deviations import square_residuals, sum_deviations
 from .._backend.ops import at_least, batch_rows, cast, epsilon, join, lookup_rows, numbers
-from .._backend.placement import Array, Placement, namespace, to_device_of, widen
+from .._backend.placement import Array, Placement, namespace, on_host, to_device_of, widen
 from .._backend.routes import fastest
 from .._backend.space import Space, of_objects
 
@@ -112,7 +112,7 @@ class Features:
         """Other data sets (B, m, d) in the same coordinates."""
         return replace(self, _values=points)
 
-    def adopted(self, others: list[Features]) -> Features:
+    def adopted(self, others: Iterable[Features]) -> Features:
         """Single data sets of the same shape, as a batch in the same coordinates."""
         sets = (to_device_of(x.restored(x.block(slice(None))), self.array) for x in others)
         return self.holding(join([self.coordinates_of(points) for points in sets]))
@@ -156,6 +156,8 @@ class Features:
         return self.restored(self._values)[0, ...]
 
     def _is_rounded_by(self, placement: Placement) -> bool:
+        if placement.home is None:
+            return False
         return epsilon(placement.bring(self._values[:1, :1, :1])) > epsilon(self.array)
 
     def fits(self, placement: Placement) -> bool:
@@ -166,12 +168,15 @@ class Features:
 
     def moved(self, placement: Placement) -> Features:
         """The same data where the work runs."""
-        if not self.fits(placement):
+        if placement.home is None and on_host(self.array):
+            return self
+        is_rounded = self._is_rounded_by(placement)
+        if is_rounded and not self.fits(placement):
             raise ValueError(
                 "The values of X span more than float32 can square, and this device has no "
                 "float64. Remove the rows with fill values, or move X to the CPU."
             )
-        features = self.normalised(self.array.dtype) if self._is_rounded_by(placement) else self
+        features = self.normalised(self.array.dtype) if is_rounded else self
         origin = None if features.origin is None else placement.bring(features.origin)
         return replace(features, _values=placement.bring(features._values), origin=origin)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -60,7 +61,7 @@ class SparseFeatures(Features):
         return self.subset(objects[0, :])
 
     def reference(self) -> Array:
-        return np.zeros((1, 1, self.d))
+        return np.broadcast_to(0.0, (1, 1, self.d))
 
     def nonzero(self) -> Features:
         return self  # Its Jaccard distances look only at where the entries are.
@@ -77,7 +78,7 @@ class SparseFeatures(Features):
     def subset(self, objects: Array, square: bool = False) -> Features:
         return self.holding(self.matrix[to_host(objects)])
 
-    def adopted(self, others: list[Features]) -> Features:
+    def adopted(self, others: Iterable[Features]) -> Features:
         (other,) = others
         matrix = csr(other.in_given_units())
         return self.holding(with_entries(matrix, matrix.data.astype(float) / self.unit))

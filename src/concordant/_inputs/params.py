@@ -24,7 +24,8 @@ def plain(param: Any) -> Any:
 def read_params(params: Iterable[Any], name: str = "params") -> list[Any]:
     given: Any = params
     if is_array_api_obj(params):
-        given = to_host(given[: _MOST_PARAMS + 1, ...] if given.ndim else given).tolist()
+        is_long = given.ndim and given.shape[0] > _MOST_PARAMS
+        given = to_host(given[: _MOST_PARAMS + 1, ...] if is_long else given).tolist()
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise TypeError(f"{name} must list the values to try, as range(2, 10) does, not {given!r}.")
     values = [plain(param) for param in islice(given, _MOST_PARAMS + 1)]

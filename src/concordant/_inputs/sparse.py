@@ -19,6 +19,8 @@ from .ranges import check_range, is_ordinary
 
 def is_sparse(x: Any, name: str = "X") -> bool:
     """Whether it is SciPy's. Other libraries' sparse arrays are refused."""
+    if isinstance(x, np.ndarray):
+        return False
     is_tensor = is_torch_array(x) and "sparse" in str(x.layout)
     if is_tensor or type(x).__module__.startswith("cupyx.scipy.sparse"):
         conversion = (

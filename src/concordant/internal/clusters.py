@@ -42,10 +42,15 @@ def clusters_of(clustering: Clustering) -> Clusters:
     return Clusters(labels.codes, sizes)
 
 
+def has_trivial_count(clustering: Clustering) -> Array:
+    """Whether (B,) there is one cluster, or one for each object."""
+    count = clusters_of(clustering).count
+    return (count < 2) | (count == clustering.n)
+
+
 def where_defined(clustering: Clustering, values: Array, coincide: Array, index: str) -> Array:
     """`values` (B, ...), with NaN for one cluster, for n clusters, and where points `coincide`."""
-    count = clusters_of(clustering).count
-    undefined = (count < 2) | (count == clustering.n) | coincide
+    undefined = has_trivial_count(clustering) | coincide
     undefined = namespace(values).reshape(undefined, (-1,) + (1,) * (values.ndim - 1))
     reason = f"{index} needs 2 to n − 1 clusters, and points that are not all equal"
     return nan_where(undefined, values, reason)

@@ -9,7 +9,17 @@ from typing import Any
 import numpy as np
 
 from .._backend.blocks import blocks, map_blocks
-from .._backend.ops import arange, at_least, join, lookup, lookup_rows, number_marked, ratio, total
+from .._backend.ops import (
+    arange,
+    at_least,
+    full,
+    join,
+    lookup,
+    lookup_rows,
+    number_marked,
+    ratio,
+    total,
+)
 from .._backend.placement import Array, ArrayLike, namespace, to_device_of, widen
 from .._backend.random import Seed, host_generator
 from .._backend.tile_statistics import MEANS
@@ -20,10 +30,11 @@ from .._core.options import Noise, NonNegative, bound, check_count
 from .._core.scoring import nan_where
 from .._core.shared import in_float64, shared
 from .._inputs.clustering import score_clustering
-from .clusters import clusters_of, where_defined
+from .clusters import clusters_of, has_trivial_count, where_defined
 from .directions import ANGULAR, directions_of
 from .distance_pass import distance_statistics
 from .moments import moments_for, moments_of
+from .space import space_of
 
 
 @in_float64
@@ -56,7 +67,22 @@ def silhouettes(clustering: Clustering) -> Array:
     b = xp.where(xp.isinf(b), a, b)  # There is no other cluster.
     larger = xp.maximum(a, b)
     values = xp.where(sizes > 1, ratio(b - a, larger, if_empty=0.0), 0.0)
-    return where_defined(clustering, values, xp.all(larger == 0, axis=1), "The silhouette")
+    is_flat = xp.all(larger == 0, axis=1)
+    if not bool(xp.any(is_flat | has_trivial_count(clustering))):
+        return values
+    # Each object may have a twin in another cluster, and yet not all be equal.
+    coincide = is_flat & _all_coincide(clustering) if bool(xp.any(is_flat)) else is_flat
+    return where_defined(clustering, values, coincide, "The silhouette")
+
+
+def _all_coincide(clustering: Clustering) -> Array:
+    """Whether (B,) every object is at distance 0 from the first."""
+    space, xp = space_of(clustering), namespace(clustering.array)
+    tiles, farthest = space.tiles(), full((space.batch,), 0, space.array)
+    for part in blocks(space.n - 1, space.batch * space.d, space.array) if space.n > 1 else ():
+        tile = space.tile(slice(0, 1), slice(part.start + 1, part.stop + 1), tiles)
+        farthest = xp.maximum(farthest, widen(xp.max(tile, axis=(1, 2))))
+    return farthest == 0
 
 
 def silhouette(clustering: Clustering) -> Array:

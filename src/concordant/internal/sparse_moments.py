@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -32,6 +32,8 @@ from .spreads import Spreads
 
 # A tile of the search keeps room for this many rows, whatever the number of clusters.
 _LEAST_ROWS = 128
+# Up to this many pairs of a cluster and a feature, a table finds their cells faster than a search.
+_LONGEST_TABLE = 2**24
 
 
 class _Cells(NamedTuple):
@@ -65,16 +67,23 @@ class SparseMoments(Spreads):
         counts.sort_indices()
         return per_entry(np.arange(size) * d, counts) + counts.indices
 
+    @cached_property
+    def _cells_of(self) -> Callable[[np.ndarray], np.ndarray]:
+        """From keys to their places among `_keys`."""
+        keys, possible = self._keys, self.clusters.size * self._points.shape[1]
+        if len(keys) == possible:
+            return np.asarray
+        if possible > _LONGEST_TABLE:
+            return keys.searchsorted
+        table = np.empty(possible, np.int32)
+        table[keys] = np.arange(len(keys))
+        return lambda wanted: table[wanted].astype(np.intp)
+
     def _entries(self) -> Iterator[tuple[slice, Sparse, np.ndarray]]:
         """Blocks of rows, and the cell of each of their entries."""
-        d, keys = self._points.shape[1], self._keys
         for rows, block in row_blocks(self._points):
-            own = per_entry(self.clusters.codes[0, rows] * d, block) + block.indices
-            yield (
-                rows,
-                block,
-                own if len(keys) == self.clusters.size * d else keys.searchsorted(own),
-            )
+            starts = self.clusters.codes[0, rows] * block.shape[1]
+            yield rows, block, self._cells_of(per_entry(starts, block) + block.indices)
 
     @cached_property
     def _cells(self) -> _Cells:

@@ -144,4 +144,5 @@ def _own(
             )
         return drawn
 
-    return lambda sets: data.adopted([one() for _ in range(sets.stop - sets.start)])
+    # One at a time, since the caller may write the next set into the same array.
+    return lambda sets: data.adopted(one() for _ in range(sets.stop - sets.start))
