@@ -102,3 +102,23 @@ def test_twins_in_other_clusters_are_not_all_equal_points(backend, metric):
     X, labels = np.repeat([[1.0, 0], [5, 5]], [3, 2], axis=0), backend([0, 0, 1, 2, 3])
     for data in backend(X), sparse.csr_array(X):
         backend.check(cc.silhouette_score(data, labels, metric=metric), 0)
+
+
+@pytest.mark.parametrize("noise", ["cluster", "drop"])
+def test_a_modest_fill_value_among_tiny_data(backend, rng, noise):
+    X, labels = blobs(rng, [12, 15, 9], 5)
+    X = (X * 1e-25).astype("float32")
+    X[0, 1], labels[0] = -9999, -1
+    kept = slice(1 if noise == "drop" else 0, None)
+    expected = oracle.of_distances(oracle.distances(X[kept]), labels[kept])
+    report = cc.evaluate(backend(X), backend(labels), list(expected), noise=noise)
+    check_relative(backend, report, expected)
+
+
+def test_an_outlier_that_no_sample_meets_overflows_no_correlation(backend, rng):
+    X, labels = blobs(rng, [20, 20, 9], 3)
+    X = (X / 1e4).astype("float32")
+    X[-1, 0] = 1e7
+    expected = oracle.of_distances(oracle.distances(X, "sqeuclidean"), labels)
+    found = cc.incidence_correlation(backend(X), backend(labels), metric="sqeuclidean")
+    backend.check(found, expected["incidence_correlation"], 1e-5)

@@ -83,6 +83,15 @@ class Space:
             return namespace(self.points).asarray(self.points[:, rows, cols], copy=True)
         return tiles.distances(self.points[:, rows, :], self.points[:, cols, :])
 
+    def radius(self) -> Array:
+        """The greatest distance (B,) from the first object."""
+        xp, first = namespace(self.array), slice(0, 1)
+        tiles = self.tiles(self.batch)
+        parts = blocks(self.n - 1, self.batch * self.d, self.array)
+        others = [slice(part.start + 1, part.stop + 1) for part in parts] if self.n > 1 else [first]
+        ends = [xp.max(self.tile(first, cols, tiles), axis=2) for cols in others]
+        return xp.max(join(ends, axis=1), axis=1)
+
     def matrix(self) -> Array:
         """All distances (B, n, n), of objects few enough to be one tile."""
         everyone = slice(0, self.n)

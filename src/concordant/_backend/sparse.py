@@ -25,6 +25,14 @@ def csr(*parts: Any, **options: Any) -> Sparse:
     return csr_array(*parts, **options)
 
 
+def narrow_csr(
+    entries: np.ndarray, columns: np.ndarray, starts: np.ndarray, shape: tuple[int, int]
+) -> Sparse:
+    """With indices no wider than they need be, which scikit-learn's estimators insist on."""
+    index = np.int32 if max(len(entries), *shape) < 2**31 else np.int64
+    return csr((entries, *(x.astype(index, copy=False) for x in (columns, starts))), shape=shape)
+
+
 def with_entries(matrix: Sparse, entries: np.ndarray) -> Sparse:
     """Other values in the same places. The two share their indices."""
     return csr((entries, matrix.indices, matrix.indptr), shape=matrix.shape)

@@ -31,6 +31,7 @@ GATHERED = {
     SPREAD: {"sum": "sum", "squares": "sum", "inside": "sum"},
 }
 _OBJECTS_SAMPLED = 32
+_LEAST_SHARE = 2.0**-20
 # A kernel takes any more features as it takes these.
 _MANY_FEATURES = 40
 
@@ -58,7 +59,10 @@ def _typical_distance(space: Space) -> Array:
     count = min(space.n, _OBJECTS_SAMPLED)
     tile = space.subset(arange(count, space.array) * (space.n // count)).matrix()
     mean = cast(total(tile) / max(1, count * (count - 1)), tile.dtype)
-    return namespace(mean).where(mean > 0, mean, 1.0)[:, None, None]
+    xp = namespace(mean)
+    if count < space.n:  # Relative to the sample, the square of an outlier could overflow.
+        mean = xp.maximum(mean, space.radius() * _LEAST_SHARE)
+    return xp.where(mean > 0, mean, 1.0)[:, None, None]
 
 
 def tiler_for(space: Space, needs: Collection[str], tiles: Tiles) -> Tiler:

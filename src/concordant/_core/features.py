@@ -17,6 +17,7 @@ from .._backend.routes import fastest
 from .._backend.space import Space, of_objects
 
 _ROWS_IN_REFERENCE = 64
+_ROWS_PROBED = 8
 # In float32, rows this much smaller than the largest would lose their squared distances.
 _FLOAT32_RANGE = 2.0**40
 
@@ -221,11 +222,22 @@ def _by_block(reduce: Callable[[Array], Array], values: Array) -> list[Array]:
     return map_blocks(lambda part: reduce(values[:, part, :]), blocks(n, batch * d, values), values)
 
 
-def largest_magnitude(values: Array) -> float:
-    """The largest absolute value in floats (B, n, d), or NaN if there is one."""
+def _largest(values: Array) -> Array:
     xp = namespace(values)
     ends = _by_block(lambda block: xp.maximum(xp.max(block), -xp.min(block)), values)
-    return numbers(xp.max(xp.stack(ends)))[0]
+    return ends[0] if len(ends) == 1 else xp.max(xp.stack(ends))
+
+
+def largest_magnitude(values: Array) -> float:
+    """The largest absolute value in floats (B, n, d), or NaN if there is one."""
+    return numbers(_largest(values))[0]
+
+
+def magnitudes(values: Array) -> list[float]:
+    """`largest_magnitude`, and as a sign of the usual one, the least but 0 of a few rows."""
+    xp = namespace(values)
+    rows = xp.max(xp.abs(values[:, :: max(1, values.shape[1] // _ROWS_PROBED), :]), axis=2)
+    return numbers(_largest(values), xp.min(xp.where(rows == 0, xp.inf, rows)))
 
 
 def least_magnitude(values: Array) -> float:
@@ -241,8 +253,8 @@ def row_magnitudes(values: Array) -> Array:
     return join(_by_block(lambda block: xp.max(xp.abs(block), axis=2), values), axis=1)
 
 
-def has_dwarfed_rows(magnitudes: Array, factor: float) -> bool:
+def has_dwarfed_rows(sizes: Array, factor: float) -> bool:
     """Whether the largest is `factor` times two others, whose distance would be lost beside it."""
-    xp = namespace(magnitudes)
-    is_dwarfed = (magnitudes > 0) & (magnitudes < xp.max(magnitudes) / factor)
+    xp = namespace(sizes)
+    is_dwarfed = (sizes > 0) & (sizes < xp.max(sizes) / factor)
     return int(xp.count_nonzero(is_dwarfed)) > 1

@@ -17,7 +17,7 @@ from .._backend.placement import (
     widen,
     working,
 )
-from .._core.features import Features, largest_magnitude, least_magnitude, row_magnitudes
+from .._core.features import Features, least_magnitude, magnitudes, row_magnitudes
 from .arrays import as_array, as_numbers, kind_of, missing_error
 from .layout import data_sets
 from .ranges import check_range, is_ordinary
@@ -57,13 +57,13 @@ def in_range(given: Features, name: str, kept: Array = None) -> Features:
     """The user's own numbers in a precision and a unit in which their distances are safe."""
     values = given.dense()
     features = given.holding(cast(values, working(values)))
-    largest = largest_magnitude(features.dense())
+    largest, usual = magnitudes(features.dense())
     if not math.isfinite(largest):
         raise missing_error(name)
     if kind_of(values) == "int":
         is_exact = largest * epsilon(features.array) < 1
         return features if is_exact else given.normalised(features.array.dtype)
-    if is_ordinary(largest, features.array):
+    if is_ordinary(largest, usual, features.array):
         return features
     if kept is not None:
         return in_range(given.holding(_only(values, to_device_of(kept, values))), name)

@@ -8,10 +8,10 @@ from .._core.features import has_dwarfed_rows
 _WIDEST_RANGE = 1e100
 
 
-def is_ordinary(largest: float, like: Array) -> bool:
+def is_ordinary(largest: float, usual: float, like: Array) -> bool:
     """Whether squares of such data, and of their last digits, are ordinary numbers."""
     bound = 2.0**24 if like.dtype == namespace(like).float32 else 2.0**100
-    return largest == 0 or 1 / bound <= largest <= bound
+    return largest == 0 or (1 / bound <= largest <= bound and usual >= bound**-1.5)
 
 
 def check_range(magnitudes: Array, name: str) -> None:

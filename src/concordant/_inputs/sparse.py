@@ -10,8 +10,8 @@ import numpy as np
 from array_api_compat import is_torch_array
 
 from .._backend.placement import Array, to_host
-from .._backend.sparse import Sparse, csr, per_entry, per_row
-from .._core.features import unit_for
+from .._backend.sparse import Sparse, csr, narrow_csr, per_entry, per_row
+from .._core.features import magnitudes, unit_for
 from .._core.sparse_features import SparseFeatures
 from .arrays import missing_error
 from .ranges import check_range, is_ordinary
@@ -45,19 +45,22 @@ def read_sparse(x: Sparse, name: str = "X", kept: Array = None) -> SparseFeature
     if x.dtype.kind not in "biuf":
         raise TypeError(f"{name} must hold real numbers, but its dtype is {x.dtype}.")
     matrix = _own_copy(x.reshape(-1, 1) if x.ndim == 1 else x)
-    if not math.isfinite(largest := _largest(matrix)):
+    largest, usual = magnitudes(matrix.data[None, :, None]) if matrix.nnz else (0.0, 0.0)
+    if not math.isfinite(largest):
         raise missing_error(name)
     features = SparseFeatures(
         matrix,
         container=csr_matrix if isspmatrix(x) else csr_array,
         given_dtype=np.float32 if x.dtype == np.float32 else np.float64,
     )
-    if is_ordinary(largest, matrix.data):
+    if is_ordinary(largest, usual, matrix.data):
         return features
     if kept is not None:
         matrix.data *= per_entry(to_host(kept), matrix)
-    check_range(per_row(np.maximum, np.abs(matrix.data), matrix)[None, :], name)
-    return features.scaled(unit_for(_largest(matrix), matrix.data))
+        matrix.eliminate_zeros()
+    sizes = per_row(np.maximum, np.abs(matrix.data), matrix)
+    check_range(sizes[None, :], name)
+    return features.scaled(unit_for(sizes.max(), matrix.data))
 
 
 def _own_copy(x: Sparse) -> Sparse:
@@ -65,11 +68,5 @@ def _own_copy(x: Sparse) -> Sparse:
     rows = csr(x.tocsr(copy=True))
     rows.sum_duplicates()
     rows.eliminate_zeros()
-    # scikit-learn's estimators refuse wider indices than they need.
-    index = np.int32 if max(rows.nnz, *rows.shape) < 2**31 else np.int64
-    places = (part.astype(index, copy=False) for part in (rows.indices, rows.indptr))
-    return csr((rows.data.astype(np.float64, copy=False), *places), shape=rows.shape)
-
-
-def _largest(matrix: Sparse) -> float:
-    return float(np.maximum(matrix.data.max(initial=0), -matrix.data.min(initial=0)))
+    entries = rows.data.astype(np.float64, copy=False)
+    return narrow_csr(entries, rows.indices, rows.indptr, rows.shape)

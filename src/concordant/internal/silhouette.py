@@ -9,17 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._backend.blocks import blocks, map_blocks
-from .._backend.ops import (
-    arange,
-    at_least,
-    full,
-    join,
-    lookup,
-    lookup_rows,
-    number_marked,
-    ratio,
-    total,
-)
+from .._backend.ops import arange, at_least, join, lookup, lookup_rows, number_marked, ratio, total
 from .._backend.placement import Array, ArrayLike, namespace, to_device_of, widen
 from .._backend.random import Seed, host_generator
 from .._backend.tile_statistics import MEANS
@@ -71,18 +61,9 @@ def silhouettes(clustering: Clustering) -> Array:
     if not bool(xp.any(is_flat | has_trivial_count(clustering))):
         return values
     # Each object may have a twin in another cluster, and yet not all be equal.
-    coincide = is_flat & _all_coincide(clustering) if bool(xp.any(is_flat)) else is_flat
-    return where_defined(clustering, values, coincide, "The silhouette")
-
-
-def _all_coincide(clustering: Clustering) -> Array:
-    """Whether (B,) every object is at distance 0 from the first."""
-    space, xp = space_of(clustering), namespace(clustering.array)
-    tiles, farthest = space.tiles(), full((space.batch,), 0, space.array)
-    for part in blocks(space.n - 1, space.batch * space.d, space.array) if space.n > 1 else ():
-        tile = space.tile(slice(0, 1), slice(part.start + 1, part.stop + 1), tiles)
-        farthest = xp.maximum(farthest, widen(xp.max(tile, axis=(1, 2))))
-    return farthest == 0
+    if bool(xp.any(is_flat)):
+        is_flat = is_flat & (space_of(clustering).radius() == 0)
+    return where_defined(clustering, values, is_flat, "The silhouette")
 
 
 def silhouette(clustering: Clustering) -> Array:

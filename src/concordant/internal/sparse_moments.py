@@ -17,11 +17,13 @@ from .._backend.sparse import (
     centred,
     compacted,
     csr,
+    narrow_csr,
     paired_gaps,
     pattern_of,
     per_entry,
     per_row,
     row_blocks,
+    transformed,
 )
 from .._backend.tiles import tiles_for
 from .._core.job import Job
@@ -37,11 +39,9 @@ _LONGEST_TABLE = 2**24
 
 
 class _Cells(NamedTuple):
-    """Pairs of a cluster and a feature, in order; the mean there; and whether it has no zeros."""
+    """The centroids (k, d), and for each entry whether all of its cluster has that feature."""
 
-    clusters: np.ndarray
-    features: np.ndarray
-    means: np.ndarray
+    centroids: Sparse
     is_full: np.ndarray
 
 
@@ -87,33 +87,37 @@ class SparseMoments(Spreads):
 
     @cached_property
     def _cells(self) -> _Cells:
-        clusters, features = np.divmod(self._keys, self._points.shape[1])
-        sizes = self.clusters.sizes[0, clusters]
-        means, counts, errors = np.zeros((3, len(sizes)))
+        keys, shape = self._keys, (self.clusters.size, self._points.shape[1])
+        starts = keys.searchsorted(np.arange(shape[0] + 1) * shape[1])
+        centroids = narrow_csr(np.zeros(len(keys)), keys % shape[1], starts, shape)
+        means, sizes = centroids.data, per_entry(self.clusters.sizes[0], centroids)
+        missing = sizes.copy()
         for _, block, cells in self._entries():
             np.add.at(means, cells, block.data)
-            np.add.at(counts, cells, 1.0)
+            np.add.at(missing, cells, -1)
         means /= sizes
-        is_full = counts == sizes
+        is_full = missing == 0
+        del missing
         # A second pass makes the mean of equal points exactly their value.
         if np.any(is_full & (sizes > 1)):
+            errors = np.zeros(len(keys))
             for _, block, cells in self._entries():
                 np.add.at(errors, cells, block.data - means[cells])
-            means += is_full * errors / sizes
-        return _Cells(clusters, features, means, is_full)
+            errors /= sizes
+            np.add(means, errors, out=means, where=is_full)
+        return _Cells(centroids, is_full)
 
-    @cached_property
+    @property
     def _centroids(self) -> Sparse:
-        cells, size = self._cells, self.clusters.size
-        starts = cells.clusters.searchsorted(np.arange(size + 1))
-        return csr((cells.means, cells.features, starts), shape=(size, self._points.shape[1]))
+        return self._cells.centroids
 
     @cached_property
     def residuals(self) -> Array:
         # Where a point has no entry, it is as far from the centroid as that is from 0. Full cells
         # cannot be such places, and would only cancel.
-        means = self._cells.means
-        missable = np.where(self._cells.is_full, 0.0, means**2)
+        means = self._centroids.data
+        missable = means**2
+        missable[self._cells.is_full] = 0
         totals = per_row(np.add, missable, self._centroids)
         residuals = np.empty((1, self.data.n))
         for rows, block, cells in self._entries():
@@ -124,11 +128,11 @@ class SparseMoments(Spreads):
 
     @cached_property
     def between(self) -> Array:
-        cells, (n, d) = self._cells, self._points.shape
-        sizes = self.clusters.sizes[0, cells.clusters]
-        mean = np.bincount(cells.features, sizes * cells.means, d) / n
-        elsewhere = n - np.bincount(cells.features, sizes, d)
-        return np.array([sizes @ (cells.means - mean[cells.features]) ** 2 + elsewhere @ mean**2])
+        n = self.data.n
+        sizes, centroids = self.clusters.sizes[0].astype(float), self._centroids
+        mean, elsewhere = sizes @ centroids / n, n - sizes @ pattern_of(centroids)
+        gaps = transformed(centroids, lambda block: (block.data - mean[block.indices]) ** 2)
+        return np.array([sizes @ per_row(np.add, gaps.data, gaps) + elsewhere @ mean**2])
 
     def squared_gaps(self, others: Array) -> Array:
         centroids, own = self._centroids, np.arange(self.clusters.size)
