@@ -187,7 +187,7 @@ def test_bad_shapes_and_arguments_raise_at_once():
         (lambda: ExternalScores(num_classes=0), "at least 1"),
         (lambda: ExternalScores(dist_sync_fn=print), "process_group"),
         (lambda: InternalScores(metric="precomputed"), "between mini-batches"),
-        (lambda: InternalScores(metric="chebyshev"), "metric must be"),
+        (lambda: InternalScores(metric="taxicab"), "metric must be"),
         (lambda: InternalScores().update(DATA[:5], PREDS), "same length"),
         (lambda: fed(ExternalScores(), PREDS, TARGET, cuts=[0, 0]).compute(), "no objects"),
         (lambda: fed(ExternalScores(num_classes=2), PREDS, TARGET).compute(), "out of range"),

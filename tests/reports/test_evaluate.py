@@ -67,7 +67,9 @@ def test_evaluate_computes_each_statistic_once(rng, monkeypatch):
     tiles = count_calls(monkeypatch, Space, "tile")
     cc.evaluate(rng.normal(size=(20, 100, 3)), rng.integers(4, size=(20, 100)), "all")
     assert len(sums) == 1
-    assert [space.points.shape for space, *_ in tiles] == [(20, 32, 3), (20, 100, 3)]
+    # A sample and one row, which set the scale of the correlation, and then the one pass.
+    shapes = [(space.batch, rows.stop, space.n) for space, rows, *_ in tiles]
+    assert shapes == [(20, 32, 32), (20, 1, 100), (20, 100, 100)]
 
 
 @pytest.mark.parametrize("metric", ["cosine", "sqeuclidean"])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from .._backend.blocks import blocks, map_blocks
 from .._backend.deviations import square_residuals, sum_deviations
 from .._backend.ops import at_least, batch_rows, cast, epsilon, join, lookup_rows, numbers
-from .._backend.placement import Array, Placement, namespace, on_host, to_device_of, widen
+from .._backend.placement import Array, Placement, namespace, on_host, to_device_of, to_host, widen
 from .._backend.routes import fastest
 from .._backend.space import Space, of_objects
 
@@ -222,22 +223,21 @@ def _by_block(reduce: Callable[[Array], Array], values: Array) -> list[Array]:
     return map_blocks(lambda part: reduce(values[:, part, :]), blocks(n, batch * d, values), values)
 
 
-def _largest(values: Array) -> Array:
+def magnitudes(values: Array) -> tuple[float, float]:
+    """The largest absolute value in floats (B, n, d), or NaN if there is one; and a small one.
+
+    That is the least size but 0 among a few rows, and shows if the largest is far from usual.
+    """
     xp = namespace(values)
-    ends = _by_block(lambda block: xp.maximum(xp.max(block), -xp.min(block)), values)
-    return ends[0] if len(ends) == 1 else xp.max(xp.stack(ends))
+    ends = list(chain(*_by_block(lambda block: (xp.max(block), xp.min(block)), values)))
+    rows = xp.max(xp.abs(values[:, :: max(1, values.shape[1] // _ROWS_PROBED), :]), axis=2)
+    found = np.abs(to_host(xp.concat([xp.stack(ends), xp.reshape(rows, (-1,))])))
+    probed = found[len(ends) :]
+    return float(found.max()), float(probed.min(where=probed > 0, initial=np.inf))
 
 
 def largest_magnitude(values: Array) -> float:
-    """The largest absolute value in floats (B, n, d), or NaN if there is one."""
-    return numbers(_largest(values))[0]
-
-
-def magnitudes(values: Array) -> list[float]:
-    """`largest_magnitude`, and as a sign of the usual one, the least but 0 of a few rows."""
-    xp = namespace(values)
-    rows = xp.max(xp.abs(values[:, :: max(1, values.shape[1] // _ROWS_PROBED), :]), axis=2)
-    return numbers(_largest(values), xp.min(xp.where(rows == 0, xp.inf, rows)))
+    return magnitudes(values)[0]
 
 
 def least_magnitude(values: Array) -> float:
