@@ -69,6 +69,24 @@ def test_updates_with_sizes_never_synchronise(
         backend.check(metric.compute()[name], value, 1e-5)
 
 
+@pytest.mark.parametrize("average", ["pooled", "image"])
+def test_label_maps_and_logits_with_sizes_never_synchronise(backend, average):
+    options = {"num_classes": 9, "num_clusters": 9, "ignore_index": 255}
+    maps = cc.torchmetrics.SegmentationScores(average=average, **options).cuda()
+    score = cc.torchmetrics.Score("ari", **options).cuda()
+    heads = cc.torchmetrics.ExternalScores(from_logits=True, **options).cuda()
+    a, b = labelings(4608, 9)
+    target, logits = backend(np.where(a == 2, 255, a)), backend(np.log(memberships(b, 9)))
+    with waits() as found:
+        for _ in range(2):
+            maps.update(logits.reshape(8, 24, 24, 9).movedim(3, 1), target.reshape(8, 24, 24))
+            score.update(logits, target)
+            heads.update(logits[None], target)
+    assert not found
+    pooled = cc.adjusted_rand_score(target.repeat(2), logits.repeat(2, 1), ignore_index=255)
+    assert score.compute().item() == pytest.approx(pooled.item())
+
+
 @pytest.mark.parametrize("pinned", [False, True])
 def test_an_update_returns_while_the_card_is_busy(backend, pinned):
     metric = cc.torchmetrics.ExternalScores(["adjusted_rand"], num_classes=9, num_clusters=9).cuda()

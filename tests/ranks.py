@@ -20,7 +20,12 @@ from concordant._backend import placement
 from concordant._backend.pair_pass import Strips
 from concordant._backend.space import Space
 from concordant.soft import disagreement
-from concordant.torchmetrics import AdjustedRandScore, ExternalScores, InternalScores, SegmentationScores
+from concordant.torchmetrics import (
+    AdjustedRandScore,
+    ExternalScores,
+    InternalScores,
+    SegmentationScores,
+)
 from tests.samples import labelings, memberships
 
 N = 240

@@ -86,6 +86,35 @@ def internal(n, k, d=64):
     )
 
 
+def label_maps(steps=8, batch=16, side=320, k=27, known=True):
+    shape = steps, batch, side, side
+    target, preds = (x.reshape(shape) for x in labelings(int(np.prod(shape)), k))
+    target = np.where(np.random.default_rng(0).random(shape) < 0.1, 255, target)
+    sizes = {"num_classes": k, "num_clusters": k} if known else {}
+
+    def ours(*arrays):
+        import torch
+
+        preds, target = map(torch.as_tensor, arrays)
+        metric = cc.torchmetrics.SegmentationScores("acc", ignore_index=255, **sizes)
+        metric.to(preds.device)
+        for maps in zip(preds, target):
+            metric.update(*maps)
+        return metric.compute()["acc"]
+
+    def by_bincount(preds, target):
+        from scipy.optimize import linear_sum_assignment
+
+        table = 0
+        for pred, true in zip(preds, target):
+            kept = true != 255
+            table += (true[kept] * k + pred[kept]).bincount(minlength=k * k)
+        table = table.reshape(k, k).cpu().numpy()
+        return table[linear_sum_assignment(table, maximize=True)].sum() / table.sum()
+
+    return TensorTrial((preds, target), ours, {"torch.bincount": by_bincount})
+
+
 def step(loss, a, b):
     """The loss, after a backward pass."""
     import torch
@@ -131,10 +160,13 @@ CASES = [
         partial(external, 50_000, 100, indices=WITH_AMI),
         100,
     ),
+    Case("target/streamed label maps, 16 x 320 x 320", label_maps, 2),
+    Case("target/streamed memberships", partial(external, 50_000, 100, soft=True), 2),
+    Case("small/SegmentationScores", partial(label_maps, 50, 4, 32, 7)),
+    Case("usual/SegmentationScores, sizes unknown", partial(label_maps, known=False)),
     Case("small/ExternalScores", partial(external, 200, 5)),
     Case("usual/ExternalScores", partial(external, 50_000, 10)),
     Case("large/ExternalScores", partial(external, 500_000, 100)),
-    Case("shape/ExternalScores, memberships", partial(external, 50_000, 100, soft=True)),
     Case("shape/ExternalScores, k=1,000 unknown", partial(external, 500_000, 1_000, False)),
     Case("small/InternalScores", partial(internal, 200, 5)),
     Case("usual/InternalScores", partial(internal, 50_000, 100)),
@@ -146,4 +178,4 @@ for name in ("ndc_loss", "aci_loss"):
             Case(f"{group}/{name}, memberships", partial(loss_trial, name, n, 10)),
             Case(f"{group}/{name}, labels", partial(loss_trial, name, n, 10, labels=True)),
         ]
-    CASES.append(Case(f"shape/{name}, 1,024 x 1,000", partial(loss_trial, name, 1_024, 1_000)))
+    CASES.append(Case(f"target/{name}, 1,024 x 1,000", partial(loss_trial, name, 1_024, 1_000), 2))

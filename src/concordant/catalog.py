@@ -23,7 +23,7 @@ from .hard import (
     precision_scores,
 )
 from .hard.table import table_of
-from .internal import dispersion, fuzziness, separation, silhouette, xie_beni
+from .internal import dispersion, fuzziness, separation, silhouette, usage, xie_beni
 from .soft import concordance, disagreement, frobenius, fuzzy_scores
 
 __all__ = ["COMPARISONS", "EVALUATIONS", "INDICES", "Index"]
@@ -48,7 +48,7 @@ def _record(
 
 
 _of_table = partial(_record, "hard", table_of)
-_of_pairs = partial(_record, "hard", pairs.pairs_of)
+_of_pairs = partial(_record, "hard", pairs.pairs_of, counts_pairs=True)
 _soft = partial(_record, "soft", None)
 _internal = partial(_record, "internal", None, range=(0, inf), cost="O(nd)")
 _of_distances = partial(_internal, cost="O(n²d)", uses_metric=True)
@@ -96,7 +96,7 @@ _RECORDS = [
     _of_pairs(pair_scores.pair_jaccard_score, pairs.pair_jaccard),
     _of_pairs(pair_scores.fowlkes_mallows_score, pairs.fowlkes_mallows),
     _of_table(pair_scores.morey_agresti_score, pairs.morey_agresti,
-              range=(-1, 1)),
+              range=(-1, 1), counts_pairs=True),
     _of_table(information_scores.mutual_info_score, information.mutual_info, **_NATS, best=None),
     _of_table(information_scores.normalized_mutual_info_score, information.normalized_mutual_info,
               default="always", aliases=("nmi",)),
@@ -135,6 +135,10 @@ _RECORDS = [
                   range=(-1, 1), best=-1.0, default="distances", needs=(SPREAD,)),
     _membership(fuzziness.partition_coefficient, fuzziness.coefficient),
     _membership(fuzziness.partition_entropy, fuzziness.entropy, **_LOWER | _NATS),
+    _membership(usage.effective_clusters, usage.effective,
+                range=(1, inf), best=None, default="never"),
+    _membership(usage.n_empty, usage.empty, **_LOWER, range=(0, inf), default="never"),
+    _membership(usage.mean_confidence, usage.confidence, default="never"),
     _internal(xie_beni.xie_beni_score, xie_beni.xie_beni,
               **_LOWER, cost="O(nkd)", default="memberships", uses_memberships=True),
     _of_distances(silhouette.fuzzy_silhouette_score, silhouette.fuzzy_silhouette,

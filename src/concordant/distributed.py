@@ -9,7 +9,8 @@ from typing import Any
 from array_api_compat import is_array_api_obj
 
 from ._backend.placement import ArrayLike, place, to_host
-from ._core.options import Metric, Noise
+from ._core.metrics import MetricLike
+from ._core.options import Noise
 from ._core.resolve import Indices
 from ._extras import needs_extra
 from ._results import Report
@@ -78,7 +79,7 @@ def evaluate(
     a: ArrayLike,
     indices: Indices = None,
     *,
-    metric: Metric = "euclidean",
+    metric: MetricLike = "euclidean",
     noise: Noise = "cluster",
     group: Any = None,
     progress: bool = True,
@@ -95,7 +96,7 @@ def evaluate(
         objects; one with none passes empty arrays, or None.
     indices : an index, or a list or dict of them, optional
         As for `concordant.evaluate`, and the same on all ranks. Callables get all rows, as tensors.
-    metric : {"euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"}
+    metric : str or callable
         With "precomputed", `X` is this rank's rows of the matrix, whose columns are all the
         objects in the order of the ranks.
     noise : {"cluster", "drop", "singletons"}

@@ -6,7 +6,8 @@ import math
 from typing import Any, ClassVar
 
 from ._backend.placement import ArrayLike
-from ._core.options import Metric as Distance, Noise
+from ._core.metrics import MetricLike
+from ._core.options import Noise
 from ._core.resolve import COMPARISONS, IndexLike, Indices, resolve
 from ._extras import needs_extra
 from ._reports.segmentation import Averaging, segmentation_indices
@@ -43,7 +44,7 @@ def _comparison(
     return stream
 
 
-def _evaluation(indices: Indices, noise: str, metric: str, from_logits: bool) -> Evaluation:
+def _evaluation(indices: Indices, noise: str, metric: MetricLike, from_logits: bool) -> Evaluation:
     if metric == "precomputed":
         raise ValueError(
             'metric="precomputed" needs the distances between mini-batches too. Pass the '
@@ -147,7 +148,7 @@ class InternalScores(Scores):
         self,
         indices: Indices = None,
         *,
-        metric: Distance = "euclidean",
+        metric: MetricLike = "euclidean",
         noise: Noise = "cluster",
         from_logits: bool = False,
         progress: bool = True,
@@ -237,7 +238,7 @@ class Score(Scores):
         num_classes: int | None = None,
         num_clusters: int | None = None,
         ignore_index: ArrayLike = None,
-        metric: Distance = "euclidean",
+        metric: MetricLike = "euclidean",
         noise: Noise = "cluster",
         from_logits: bool = False,
         progress: bool = True,

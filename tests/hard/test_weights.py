@@ -93,6 +93,8 @@ def test_a_matching_heeds_weights(backend):
     scores = np.eye(5)[PRED] + SHARES[:, :1]
     expected = repeated.top_k_accuracy(np.repeat(scores, WEIGHTS, axis=0), 2)
     backend.check(weighted.top_k_accuracy(scores, 2), expected)
+    of_the_rest = repeated.top_k_accuracy(scores[TRUE != 1], 2, labels_true=TRUE[TRUE != 1])
+    assert repeated.top_k_accuracy(scores, 2, labels_true=TRUE, ignore_index=1) == of_the_rest
 
 
 @pytest.mark.parametrize(

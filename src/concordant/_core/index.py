@@ -50,6 +50,8 @@ class Index:
         Whether it sees more in memberships than their argmax, and whether it takes a `metric`.
     whole_counts : bool
         Whether it is undefined for a table of fractional counts.
+    counts_pairs : bool
+        Whether it is undefined for fractional weights, though not for the table of memberships.
     options : mapping
         The keyword arguments that are set.
     """
@@ -69,6 +71,7 @@ class Index:
     uses_memberships: bool = False
     uses_metric: bool = False
     whole_counts: bool = False
+    counts_pairs: bool = False
     options: Mapping[str, Any] = field(default_factory=dict)
     statistic: Callable[[Any], Any] | None = None
     # A hint of what the formula will ask of a pass over the data, so that one pass serves all.

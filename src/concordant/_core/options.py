@@ -10,7 +10,6 @@ from numbers import Integral, Real
 from typing import Annotated, Any, Literal, TypeAlias, get_args, get_origin, get_type_hints
 
 from .._backend.placement import Array
-from .metrics import Metric as Metric, read_metric as read_metric
 
 Noise: TypeAlias = Literal["cluster", "drop", "singletons"]
 NOISE = ("cluster", "drop", "singletons")

@@ -14,6 +14,7 @@ from .._core.metrics import Distance, HostMetric, MetricLike, allows_gaps, read_
 from .._core.scoring import Delivery, score_all
 from .distances import read_distances
 from .features import as_data, read_features, read_with_gaps
+from .frames import check_alignment
 from .layout import check_lengths
 from .partitions import extent_of, read_partitions
 
@@ -32,7 +33,12 @@ def read_clustering(
     """Read data (or None) and a partition of them, called `name`, onto the device of the call."""
     distance = read_metric(metric)
     x, data = (None, []) if X is None else as_data(X)
-    (partition,), delivery = read_partitions({name: a}, noise, hard=hard, others=[*data, *others])
+    check_alignment({"X": X, name: a})
+    is_condensed = x is not None and x.ndim == 1 and distance == "precomputed"
+    n = None if x is None or is_condensed else x.shape[max(0, x.ndim - 2)]
+    (partition,), delivery = read_partitions(
+        {name: a}, noise, hard=hard, n=n, others=[*data, *others]
+    )
     features = None
     if x is not None:
         features = _read_data(x, name, partition, distance)

@@ -106,7 +106,7 @@ def _obstacle(index: Index, subject: Pair | Table) -> str | None:
         is_soft = is_weighted = kind_of(weights) == "float"
     else:
         is_soft, is_weighted = subject.is_soft, subject.is_weighted
-    if is_weighted and (index.kind == "soft" or index.whole_counts):
+    if is_weighted and (index.kind == "soft" or index.whole_counts or index.counts_pairs):
         return "from fractional weights or counts. Pass whole ones"
     # A soft table has lost the memberships, and has no permutation model.
     if is_soft and (index.kind == "soft" or index.whole_counts):

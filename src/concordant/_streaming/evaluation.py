@@ -6,7 +6,7 @@ from torch import Tensor
 
 from .._backend.placement import ArrayLike
 from .._core.index import Index
-from .._core.options import read_metric
+from .._core.metrics import MetricLike, read_metric
 from .._core.resolve import EVALUATIONS, Indices, select
 from .._inputs.frames import check_alignment
 from .._inputs.layout import check_lengths, data_sets, objects_in
@@ -27,7 +27,7 @@ class Evaluation(Stream):
         names: tuple[str, str],
         indices: Indices,
         noise: str,
-        metric: str,
+        metric: MetricLike,
         from_logits: bool = False,
     ) -> None:
         self.metric = read_metric(metric)

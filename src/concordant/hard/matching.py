@@ -152,7 +152,12 @@ class Matching(Tabular):
         return _share(_tally(right & mask, counted), _tally(mask, counted), self._placement)
 
     def top_k_accuracy(
-        self, scores: ArrayLike, k: int = 5, *, labels_true: ArrayLike = None
+        self,
+        scores: ArrayLike,
+        k: int = 5,
+        *,
+        labels_true: ArrayLike = None,
+        ignore_index: ArrayLike = None,
     ) -> Array:
         """The share of objects whose class is matched to one of their `k` best-scored clusters.
 
@@ -163,8 +168,12 @@ class Matching(Tabular):
         k : int
         labels_true : array of shape (n,), optional
             The classes of other objects than the matched ones, such as a test split.
+        ignore_index : label or list of labels, optional
+            Objects with such a label in `labels_true` are left out.
         """
         k, given = check_count("k", k), as_array(scores, "scores")
+        if labels_true is None and ignore_index is not None:
+            raise ValueError("ignore_index goes with labels_true. Or pass it to match_labels.")
         if labels_true is None:
             actual, _, counted = self._require_objects("top_k_accuracy without labels_true=")
             placement = place(
@@ -173,12 +182,12 @@ class Matching(Tabular):
             actual, counted = placement.bring(actual), placement.bring(counted)
         else:
             (true,), delivery = read_partitions(
-                {"labels_true": labels_true}, hard=True, others=[given]
+                {"labels_true": labels_true}, hard=True, ignore_index=ignore_index, others=[given]
             )
             delivery.refuse_batch("A Matching")
             places, placement = _places(true.hardened(), self._classes), delivery.placement
             actual = lookup(to_device_of(places, true.array), true.hardened().codes[0, :])
-            counted = actual == actual
+            counted = actual == actual if true.present is None else true.present[0, :]
         scores = placement.bring(as_numbers(given, "scores"))
         column_class = to_device_of(
             self._column_classes(tuple(scores.shape), actual.shape[0]), scores

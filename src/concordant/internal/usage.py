@@ -8,10 +8,13 @@ import numpy as np
 
 from .._backend.ops import as_int, full, lookup, ratio, total
 from .._backend.placement import Array, ArrayLike, namespace, to_device_of, widen
+from .._core.clustering import Clustering
 from .._core.labels import Labels
 from .._core.memberships import Partition
-from .._core.options import MOST_CLUSTERS, Noise, check_count
+from .._core.options import MOST_CLUSTERS, Noise, bound, check_count
 from .._core.scoring import blank_empty
+from .._core.shared import shared
+from .._inputs.clustering import score_clustering
 from .._inputs.partitions import read_partitions
 from .._results import Result
 from .fuzziness import entropies
@@ -75,6 +78,17 @@ def cluster_usage(
     )
     """
     (partition,), delivery = read_partitions({"a": a}, noise)
+    usage = _usage(partition, n_clusters)
+    counts = delivery.give(usage.sizes), delivery.give(usage.n_empty)
+    is_empty = total(usage.sizes) == 0
+    scores = (blank_empty(is_empty, x) for x in (usage.effective_clusters, usage.mean_confidence))
+    return ClusterUsage(
+        delivery.placement.give(usage.clusters), *counts, *map(delivery.give, scores)
+    )
+
+
+def _usage(partition: Partition, n_clusters: int | None) -> ClusterUsage:
+    """With a batch axis, where the work runs."""
     labels = partition.hardened()
     if not labels.from_memberships:
         labels = labels.compacted()
@@ -91,14 +105,10 @@ def cluster_usage(
                 'or pass noise="drop" if the label -1 is not a cluster.'
             )
     shares = ratio(widen(sizes), total(sizes)[:, None], if_empty=0.0)
-    effective = xp.exp(entropies(shares, xp.ones_like(shares[:, 0])))
-    confidence = _confidence(partition, labels)
+    spread = xp.exp(entropies(shares, xp.ones_like(shares[:, 0])))
+    unused = (n_clusters or labels.size) - used
     return ClusterUsage(
-        delivery.placement.give(labels.label_values()),
-        delivery.give(sizes),
-        delivery.give((n_clusters or labels.size) - used),
-        delivery.give(blank_empty(used == 0, effective)),
-        delivery.give(blank_empty(used == 0, confidence)),
+        labels.label_values(), sizes, unused, spread, _confidence(partition, labels)
     )
 
 
@@ -117,3 +127,34 @@ def _numbered(labels: Labels, n_clusters: int) -> Labels:
         return labels
     codes = lookup(to_device_of(values.astype(np.int64), labels.codes), labels.codes)
     return labels.recoded(codes, size=n_clusters, values=range(n_clusters))
+
+
+@shared
+def _usage_of(clustering: Clustering, n_clusters: int | None) -> ClusterUsage:
+    return _usage(clustering.partition, n_clusters)
+
+
+def effective(clustering: Clustering) -> Array:
+    return _usage_of(clustering, None).effective_clusters
+
+
+def empty(clustering: Clustering, n_clusters: int | None = None) -> Array:
+    return widen(_usage_of(clustering, n_clusters).n_empty)
+
+
+def confidence(clustering: Clustering) -> Array:
+    return _usage_of(clustering, None).mean_confidence
+
+
+# What calling those three records does.
+def effective_clusters(a: ArrayLike, *, noise: Noise = "cluster") -> Array:
+    return score_clustering(effective, None, a, noise, name="a", hard=False)
+
+
+def n_empty(a: ArrayLike, n_clusters: int | None = None, *, noise: Noise = "cluster") -> Array:
+    formula = bound(empty, n_clusters=n_clusters)
+    return score_clustering(formula, None, a, noise, name="a", hard=False)
+
+
+def mean_confidence(a: ArrayLike, *, noise: Noise = "cluster") -> Array:
+    return score_clustering(confidence, None, a, noise, name="a", hard=False)

@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .._backend.placement import ArrayLike, to_host
-from .._core.options import Metric, Noise
+from .._core.metrics import MetricLike
+from .._core.options import Noise
 from .._inputs.partitions import read_partitions
 from ..internal.silhouette import silhouette_samples
 from ._bands import bands_of
@@ -20,7 +21,7 @@ def silhouette(
     X: ArrayLike,
     labels: ArrayLike,
     *,
-    metric: Metric = "euclidean",
+    metric: MetricLike = "euclidean",
     noise: Noise = "cluster",
     progress: bool = True,
     ax: Axes | None = None,
@@ -36,7 +37,7 @@ def silhouette(
         The data, or n × n distances with ``metric="precomputed"``.
     labels : array of shape (n,) or (n, k)
         Labels, or memberships, of which the argmax is taken.
-    metric : {"euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed"}
+    metric : str or callable
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
     progress : bool
@@ -72,6 +73,6 @@ def silhouette(
     ax.axvline(mean, color=VERMILION, linestyle="--", label=f"Mean {mean:.3f}")
     ax.set(xlim=(min(np.nanmin(values), 0) - 0.05, 1), ylim=(steps[-1], steps[0]))
     name_ticks(ax.yaxis, bands.centres, bands.names)
-    label_axes(ax, f"Silhouette ({metric})", "Objects by cluster")
+    label_axes(ax, f"Silhouette ({getattr(metric, '__name__', metric)})", "Objects by cluster")
     add_legend(ax, loc="lower right")
     return ax

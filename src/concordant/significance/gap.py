@@ -19,12 +19,13 @@ from .._core.scoring import nan_where, score_all
 from .._inputs.data import read_data
 from .._inputs.params import along_axis, read_params
 from .._results import Plotted
+from .._tables import Columns, Tabular
 from ..internal.dispersion import within
 from .nulls import MOST_NULL_SETS, Bounds, Null, null_sampler
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class GapResult(Plotted):
+class GapResult(Tabular, Plotted):
     """The result of `gap_statistic`.
 
     Attributes
@@ -42,6 +43,12 @@ class GapResult(Plotted):
     values: Array
     stderr: Array
     best: int
+
+    def _columns(self) -> Columns:
+        return {"k": self.ks, "gap": to_host(self.values), "stderr": to_host(self.stderr)}
+
+    def _shown(self) -> tuple[Columns, list[str]]:
+        return self._columns(), [f"Best: {self.best}"]
 
 
 def gap_statistic(

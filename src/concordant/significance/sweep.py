@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -23,10 +23,11 @@ from .._inputs.data import read_data
 from .._inputs.params import along_axis, are_numbers, read_params
 from .._reports.evaluate import defaults_for
 from .._results import Plotted, Report
+from .._tables import Columns, Tabular
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class SweepResult(Plotted):
+class SweepResult(Tabular, Plotted):
     """The result of `sweep`.
 
     Attributes
@@ -48,7 +49,15 @@ class SweepResult(Plotted):
     params: list[Any]
     scores: Report
     elbow: Any
-    labels: Array = field(repr=False)
+    labels: Array
+
+    def _columns(self) -> Columns:
+        return {self.param_name: self.params} | {
+            name: to_host(x) for name, x in self.scores.items()
+        }
+
+    def _shown(self) -> tuple[Columns, list[str]]:
+        return self._columns(), [f"Elbow: {self.elbow}"]
 
 
 def sweep(

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from .._backend.blocks import blocks, require_room
 from .._backend.ops import cast, full, put, ratio
-from .._backend.placement import Array, ArrayLike, for_work, namespace, place
+from .._backend.placement import Array, ArrayLike, for_work, namespace, place, to_host
 from .._core.labels import NOISE_LABEL
 from .._inputs.data import read_objects
 from .._results import Plotted
+from .._tables import Columns, Tabular
 
 ABSENT = -2
 """In a copy's labels, an object that the copy does not hold."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class InstabilityResult(Plotted):
+class InstabilityResult(Tabular, Plotted):
     """The result of `instability`. Arrays have one row for each parameter.
 
     Attributes
@@ -56,9 +57,9 @@ class InstabilityResult(Plotted):
     stable: list[Any]
     separated: list[Any]
     best: Any
-    labels: Array = field(repr=False)
-    _jaccard: list[Array] = field(repr=False)
-    _copies: list[Array] = field(repr=False)
+    labels: Array
+    _jaccard: list[Array]
+    _copies: list[Array]
 
     def cluster_jaccard(self, param: Any) -> Array:
         """How well each cluster of `labels` recurs, from 0 to 1 (Hennig 2007).
@@ -91,6 +92,23 @@ class InstabilityResult(Plotted):
             shares = xp.where(objects[part, None] == objects, 1.0, shares)
             matrix = put(matrix, (part, slice(None)), shares)
         return placement.give(matrix)
+
+    def _columns(self) -> Columns:
+        lists = {
+            "local_minimum": self.local_minima,
+            "stable": self.stable,
+            "separated": self.separated,
+        }
+        return {
+            self.param_name: self.params,
+            "instability": to_host(self.values),
+            "stderr": to_host(self.stderr),
+            "worst_overlap": to_host(self.worst_overlap),
+            "clusters_found": self.n_clusters,
+        } | {name: [param in chosen for param in self.params] for name, chosen in lists.items()}
+
+    def _shown(self) -> tuple[Columns, list[str]]:
+        return self._columns(), [f"Best: {self.best}", f"Distance: {self.distance}"]
 
     def _position(self, param: Any) -> int:
         if param is None and None not in self.params:
