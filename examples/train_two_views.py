@@ -28,7 +28,7 @@ def aci_alone(p, q):
 
 def aci_recipe(p, q):
     """Agreement, with confident rows and clusters of balanced size."""
-    return aci_loss(p, q) + 0.5 * entropy(p) - 2 * entropy(p.mean(0))
+    return aci_loss(p, q) + entropy(p) - 3 * entropy(p.mean(0))
 
 
 def scan(p, q):

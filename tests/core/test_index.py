@@ -199,4 +199,4 @@ def test_a_new_index_is_one_formula_and_one_record(monkeypatch):
     pytest.importorskip("torchmetrics")
     metric = cc.torchmetrics.ExternalScores("fill", num_classes=3, num_clusters=3)
     metric.update(heads, truth)
-    assert metric.compute()["fill"].tolist() == [1 / 3, 1]
+    assert metric.compute() == {"fill/0": 1 / 3, "fill/1": 1}

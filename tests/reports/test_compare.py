@@ -11,7 +11,18 @@ from concordant.soft import disagreement
 from tests.samples import labelings, memberships, soft_pair
 
 INDICES = {n: i for n, i in cc.catalog.INDICES.items() if i.kind in cc.catalog.COMPARISONS}
-ASYMMETRIC = {"purity", "homogeneity", "completeness"}
+ASYMMETRIC = {
+    "balanced_clustering_accuracy",
+    "mean_iou",
+    "mean_best_overlap",
+    "bcubed_precision",
+    "bcubed_recall",
+    "pair_precision",
+    "pair_recall",
+    "purity",
+    "homogeneity",
+    "completeness",
+}
 DEFAULTS = [
     "clustering_accuracy",
     "rand",

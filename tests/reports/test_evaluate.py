@@ -43,7 +43,7 @@ def test_evaluate_defaults(rng):
 def test_evaluate_agrees_with_each_function(backend, rng):
     X, U = rng.normal(size=(2, 30, 2)), rng.dirichlet(np.ones(3), 30)
     report = cc.evaluate(backend(X), backend(U), "all")
-    assert len(report) == 11
+    assert len(report) == 14
     for name, value in report.items():
         record = cc.catalog.INDICES[name]
         a = U.argmax(1) if name in HARD_DEFAULTS + QUADRATIC else U

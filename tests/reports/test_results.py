@@ -43,8 +43,9 @@ def test_curves_are_tables(backend):
         (cc.instability(backend(X), [2, 3, 4], rng=0, n_copies=3), "instability"),
     ]:
         frame, lines = result.to_frame(), repr(result).splitlines()
+        best = result.elbow if column == "within_ss" else result.best
         assert frame.iloc[:, 0].tolist() == [2, 3, 4] and frame[column].dtype.kind == "f"
-        assert lines[0].split() == list(frame) and lines[4].endswith(": 3")
+        assert lines[0].split() == list(frame) and lines[4].split()[1] == str(best)
 
 
 def test_enrichment_shows_its_top_terms(backend):

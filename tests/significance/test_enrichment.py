@@ -223,7 +223,7 @@ def test_enrichment_table_without_pandas(backend, monkeypatch):
     monkeypatch.setitem(sys.modules, "pandas", None)
     result = cc.enrichment(backend([0, 1]), backend([[1, 0], [0, 1]]), term_names=["a", ("b", 2)])
     assert result.to_dict()["term"].tolist() == ["a", ("b", 2)] * 2
-    with pytest.raises(ModuleNotFoundError, match="to_dict"):
+    with pytest.raises(ModuleNotFoundError, match="pip install pandas"):
         result.to_frame()
 
 

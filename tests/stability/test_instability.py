@@ -225,7 +225,7 @@ def test_local_minima_follow_the_parameters_order():
 def test_instability_result_pickles_prints_and_guards(backend):
     result = cc.instability(backend(TAGGED), [2], by_rank, n_copies=2, rng=0)
     assert np.isnan(backend.host(result.stderr)).all()
-    assert "best=" in repr(result)
+    assert f"Best: {result.best}" in repr(result)
     if backend.library != "array_api_strict":
         copy = pickle.loads(pickle.dumps(result))
         backend.check(copy.consensus(2), backend.host(result.consensus(2)))

@@ -139,7 +139,9 @@ def effective(clustering: Clustering) -> Array:
 
 
 def empty(clustering: Clustering, n_clusters: int | None = None) -> Array:
-    return widen(_usage_of(clustering, n_clusters).n_empty)
+    unused = widen(_usage_of(clustering, n_clusters).n_empty)
+    # Labels alone do not say what is missing, and another row of the batch must have no say.
+    return unused if n_clusters or clustering.partition.from_memberships else 0 * unused
 
 
 def confidence(clustering: Clustering) -> Array:
