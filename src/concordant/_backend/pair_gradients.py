@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+import math
+from collections.abc import Callable, Sequence
 
 from .blocks import blocks, map_blocks
-from .ops import cast, full, join, lookup, put, upper_triangle
+from .ops import cast, full, join, lookup, put, total, upper_triangle
 from .pair_pass import manhattan_tiles, upper_tiles
 from .placement import Array, namespace
 from .routes import fastest
+from .threads import split
 
 Tile = tuple[slice, slice]
 
 # A training loop comes here at every step, so even a small batch repays loading a kernel.
 TRAINING_STEPS = 32
+# Their gradients are held until all are done.
+_TILES_AT_ONCE = 16
 
 
 def distance_gradient(x: Array, weights: Array) -> Array:
@@ -35,18 +38,22 @@ def distance_gradient(x: Array, weights: Array) -> Array:
     return _gradients([x], weigh)[0]
 
 
-def gap_gradients(p: Array, q: Array, wanted: Sequence[bool]) -> Iterator[Array]:
-    """The gradients of Σ |d_p − d_q| over all pairs, for each of (k, n) and (l, n) if `wanted`."""
+def gaps_with_gradients(p: Array, q: Array, wanted: Sequence[bool]) -> list[Array]:
+    """Σ |d_p − d_q| over all pairs as (1,), and its gradient in (k, n) and (l, n) if `wanted`."""
     xp, (in_p, in_q) = namespace(p), (manhattan_tiles(x[None], TRAINING_STEPS) for x in (p, q))
+    sums = {}
 
     def weigh(rows: slice, cols: slice) -> list[Array]:
-        signs = xp.sign(in_p(rows, cols) - in_q(rows, cols))[0, ...]
-        if rows == cols:
-            signs = xp.triu(signs, k=1)
+        gaps = (in_p(rows, cols) - in_q(rows, cols))[0, ...]
+        gaps = xp.triu(gaps, k=1) if rows == cols else gaps
+        sums[rows.start, cols.start] = total(xp.sum(xp.abs(gaps), axis=1)[None, :])
+        signs = xp.sign(gaps)
         return [side for side, asked in zip((signs, -signs), wanted) if asked]
 
     found = _gradients([x for x, asked in zip((p, q), wanted) if asked], weigh)
-    return (found.pop(0) if asked else None for asked in wanted)
+    # In the tiles' order, whichever thread came first.
+    value = sum((sums[tile] for tile in sorted(sums)), full((1,), 0, p))
+    return [value, *(found.pop(0) if asked else None for asked in wanted)]
 
 
 def mean_gap_gradient(x: Array, y: Array) -> Array:
@@ -77,9 +84,9 @@ def _gradients(sides: Sequence[Array], weigh: Callable[[slice, slice], list[Arra
             pull(x[:, rows], x[:, cols], weights) for x, weights in zip(sides, weigh(rows, cols))
         ]
 
-    for rows, group in groupby(upper_tiles(n, 1, like), key=lambda tile: tile[0]):
-        strip = list(group)
-        for (_, cols), found in zip(strip, map_blocks(visit, strip, like)):
+    tiles = list(upper_tiles(n, len(sides), like))
+    for step in split(len(tiles), math.ceil(len(tiles) / _TILES_AT_ONCE)):
+        for (rows, cols), found in zip(tiles[step], map_blocks(visit, tiles[step], like)):
             for running, (on_rows, on_cols) in zip(sums, found):
                 running[:, rows] += on_rows
                 running[:, cols] += on_cols

@@ -90,6 +90,7 @@ def upper_tiles(
     """Tiles that pair `rows` with all later objects. A tile on the diagonal has equal slices."""
     start, stop = (0, n) if rows is None else (rows.start, rows.stop)
     side = max(2, math.isqrt(block_size(like) // per_pair))
+    side = side - side % 16 or side  # Kernels work on whole vectors.
     for top in range(start, stop, side):
         band = slice(top, min(top + side, stop))
         if band.stop - top > 1:

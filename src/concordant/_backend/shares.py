@@ -33,6 +33,10 @@ def screened(values: Array) -> Screening:
 
 def as_columns(values: Array, totals: Array, clip: bool, centre: Array = None) -> Array:
     """The shares (B, k, n) in working precision, or half their offsets from a `centre`."""
+    if getattr(values, "requires_grad", False):
+        from .autograd import ShareColumns
+
+        return ShareColumns.apply(values, totals, clip, centre)
     batch, n, k = values.shape
     return fastest(share_columns, values, batch * n, k)(values, totals, clip, centre)
 

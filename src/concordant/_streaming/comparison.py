@@ -32,6 +32,7 @@ from .pieces import (
     number_of,
     on_one_device,
     partition_piece,
+    plain_argmax,
     read_tensor,
     top_scores,
 )
@@ -93,6 +94,8 @@ class Comparison(Stream):
         self, state: State, first: ArrayLike, second: ArrayLike, sample_weight: ArrayLike = None
     ) -> None:
         is_weighted = sample_weight is not None
+        if not (is_weighted or self.has_callables or self.has_soft_indices):
+            second = plain_argmax(second)
         if is_weighted or self.has_callables or self.heads or not are_plain_labels(first, second):
             if is_empty(first) and is_empty(second):
                 return
@@ -177,7 +180,7 @@ class Comparison(Stream):
         if self.fixed and not counted:
             counted.append(cells.fixed_table(self.fixed, pairs))
         waiting.append(pairs)
-        objects = sum([x.size(-2) for x in waiting])
+        objects = sum(map(Tensor.numel, waiting)) * pairs.size(-2) // pairs.numel()
         if self.fixed and objects >= _MOST_WAITING_FOR_FIXED:
             table, pairs = on_one_device([counted[-1], joined(waiting)])
             counted[-1] = cells.count_into(table, pairs, self.ignored)

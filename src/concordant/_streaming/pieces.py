@@ -59,6 +59,17 @@ def are_plain_labels(a: ArrayLike, b: ArrayLike) -> bool:
     )
 
 
+def plain_argmax(x: ArrayLike) -> ArrayLike:
+    """The labels of finite scores (n, k) on the CPU, as that needs no reading; or else `x`."""
+    is_plain = type(x) is Tensor and x.ndim == 2 and x.dtype is torch.float32 and x.is_cpu
+    if not (is_plain and x.layout is torch.strided and x.numel() > len(x)):
+        return x
+    scores = x.numpy(force=True)
+    labels = scores.argmax(1)
+    is_finite = np.isfinite(scores[np.arange(len(labels)), labels]).all()
+    return torch.from_numpy(labels) if is_finite else x
+
+
 def layout_of(piece: Tensor) -> tuple[Any, ...]:
     """The shape that all pieces of one argument share."""
     return *piece.shape[:-2], "n", piece.shape[-1]

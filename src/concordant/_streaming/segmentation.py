@@ -92,7 +92,7 @@ class SeparateMaps(PooledMaps):
         return {"sums": _added(sums)} if sums else {}
 
     def score(self, pieces: dict[str, Tensor], ranks: Ranks) -> Report:
-        return Report(zip(self.chosen(), means_of(ranks.combine(pieces["sums"])[0])))
+        return Report(zip(self.chosen(), means_of(ranks.combine(pieces["sums"].sum(dim=0)))))
 
 
 def _added(sums: list[Tensor]) -> Tensor:
