@@ -97,7 +97,9 @@ def test_streamed_heads(monkeypatch, sizes, noise):
         metric = ExternalScores(noise=noise, **sizes)
         for part in map(slice, cuts, cuts[1:]):
             metric.update(heads[:, part], TARGET[part])
-        assert_same_report(metric.compute(), cc.compare(TARGET, heads, noise=noise))
+        assert metric.compute() == pytest.approx(
+            cc.compare(TARGET, heads, noise=noise).to_dict(), abs=1e-9
+        )
 
 
 @pytest.mark.parametrize(

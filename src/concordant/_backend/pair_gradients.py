@@ -84,7 +84,7 @@ def _gradients(sides: Sequence[Array], weigh: Callable[[slice, slice], list[Arra
             pull(x[:, rows], x[:, cols], weights) for x, weights in zip(sides, weigh(rows, cols))
         ]
 
-    tiles = list(upper_tiles(n, len(sides), like))
+    tiles = list(upper_tiles(n, 1, like))
     for step in split(len(tiles), math.ceil(len(tiles) / _TILES_AT_ONCE)):
         for (rows, cols), found in zip(tiles[step], map_blocks(visit, tiles[step], like)):
             for running, (on_rows, on_cols) in zip(sums, found):

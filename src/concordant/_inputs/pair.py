@@ -11,7 +11,7 @@ import numpy as np
 
 from .._backend.blocks import require_room
 from .._backend.counting import host_bounds
-from .._backend.ops import arange, at_least, join, lookup
+from .._backend.ops import arange, as_int, at_least, join, lookup
 from .._backend.placement import Array, ArrayLike, Placement, namespace
 from .._core.job import Job
 from .._core.labels import Labels
@@ -85,8 +85,10 @@ def _as_singletons(pair: Pair) -> Pair:
         raise fractional_singletons_error()
     is_noise = reduce(or_, (xp.any(mask, axis=0) for mask in masks))
     extra = xp.where(is_noise, at_least(weights[0, :] - 1, 0), 0)
-    require_room((pair.batch, int(xp.sum(extra))), 64, extra, 'Use noise="drop" or "cluster".')
-    objects = join([arange(pair.n, extra), xp.repeat(arange(pair.n, extra), extra)])
+    ends = xp.cumulative_sum(extra)
+    require_room((pair.batch, copies := int(ends[-1])), 64, ends, 'Use noise="drop" or "cluster".')
+    owners = as_int(xp.searchsorted(ends, arange(copies, ends), side="right"))
+    objects = join([arange(pair.n, ends), owners])
     a, b = (
         x.repeated(objects).with_noise("singletons") if isinstance(x, Labels) else x.subset(objects)
         for x in (pair.a, pair.b)

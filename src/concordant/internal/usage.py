@@ -130,22 +130,25 @@ def _numbered(labels: Labels, n_clusters: int) -> Labels:
 
 
 @shared
-def _usage_of(clustering: Clustering, n_clusters: int | None) -> ClusterUsage:
-    return _usage(clustering.partition, n_clusters)
+def _usage_of(clustering: Clustering, n_clusters: int | None) -> tuple[Array, ...]:
+    usage = _usage(clustering.partition, n_clusters)
+    # Labels alone do not say what is missing, and another row of the batch must have no say.
+    is_known = n_clusters or clustering.partition.from_memberships
+    unused = widen(usage.n_empty) * (1 if is_known else 0)
+    scores = usage.effective_clusters, unused, usage.mean_confidence
+    return tuple(namespace(x).broadcast_to(x, (clustering.batch,)) for x in scores)
 
 
 def effective(clustering: Clustering) -> Array:
-    return _usage_of(clustering, None).effective_clusters
+    return _usage_of(clustering, None)[0]
 
 
 def empty(clustering: Clustering, n_clusters: int | None = None) -> Array:
-    unused = widen(_usage_of(clustering, n_clusters).n_empty)
-    # Labels alone do not say what is missing, and another row of the batch must have no say.
-    return unused if n_clusters or clustering.partition.from_memberships else 0 * unused
+    return _usage_of(clustering, n_clusters)[1]
 
 
 def confidence(clustering: Clustering) -> Array:
-    return _usage_of(clustering, None).mean_confidence
+    return _usage_of(clustering, None)[2]
 
 
 # What calling those three records does.
