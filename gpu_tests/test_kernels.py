@@ -167,8 +167,7 @@ def test_screening_kernel_reads_what_the_twin_reads(backend, launched):
     labels = heads[0].argmax(1)
     expected = [oracles.ndc(labels, head) for head in heads]
     backend.check(cc.ndc_score(labels, backend(heads.transpose(0, 2, 1).copy()).mT), expected)
-    with pytest.raises(ValueError, match="read as memberships"):
-        cc.rand_score(backend(np.eye(35)[labels]), labels)
+    assert cc.contingency(backend(np.eye(35)[labels]), labels).shape == (len({*labels}),) * 2
     for spoiled, message in [(np.nan, "NaN"), (-np.inf, "NaN"), (-0.01, "negative"), (1, "sum to")]:
         heads[1, 69, 34] = spoiled
         with pytest.raises(ValueError, match=message):
