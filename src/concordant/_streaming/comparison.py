@@ -41,7 +41,7 @@ from .stream import LOST, Flaw, State, Stream, flaws_in, note, note_lost
 
 # Labels wait to be counted until there are this many, or as many as the table has cells.
 _MOST_WAITING = 2**14
-_MOST_WAITING_FOR_FIXED = 2**12
+_MOST_WAITING_FOR_FIXED = 2**13
 _MOST_WAITING_PIECES = 16
 _SIZE_NAMES = ("num_classes", "num_clusters")
 _TABLES = ("tables", "cells", "waiting", "weighted")
@@ -154,12 +154,13 @@ class Comparison(Stream):
             raise ValueError(f"num_heads is {self.heads}, but this mini-batch has {heads}.")
 
     def _add_labels(self, state: State, true: Tensor, pred: Tensor) -> None:
-        if not (true.is_cpu and true.size(-1) >= _MOST_WAITING):
+        if true.numel() < _MOST_WAITING or not true.is_cpu:
             self._queue(state, torch.stack((true, pred), dim=-1))
         else:  # The host's kernel counts so many labels where they lie.
             self._add_cells(state, cells.counted(true, pred))
 
     def _add_cells(self, state: State, new: Tensor) -> None:
+        """A fixed table takes objects too."""
         held = state["tables" if self.fixed else "cells"]
         if earlier := state["waiting"] or held:
             _check_heads(new, earlier[0])
@@ -181,12 +182,13 @@ class Comparison(Stream):
             counted.append(cells.fixed_table(self.fixed, pairs))
         waiting.append(pairs)
         objects = sum(map(Tensor.numel, waiting)) * pairs.size(-2) // pairs.numel()
-        if self.fixed and objects >= _MOST_WAITING_FOR_FIXED:
-            table, pairs = on_one_device([counted[-1], joined(waiting)])
-            counted[-1] = cells.count_into(table, pairs, self.ignored)
-            waiting.clear()
-        elif objects >= _MOST_WAITING and objects >= sum([x.size(-2) for x in counted]):
-            counted[:] = [cells.merged(joined([*counted, cells.from_objects(joined(waiting))]))]
+        if self.fixed:
+            is_due = objects >= _MOST_WAITING_FOR_FIXED
+        else:
+            is_due = objects >= _MOST_WAITING and objects >= sum([x.size(-2) for x in counted])
+        if is_due:
+            pairs = joined(waiting)
+            self._add_cells(state, pairs if self.fixed else cells.counted(*pairs.unbind(-1)))
             waiting.clear()
         elif len(waiting) > _MOST_WAITING_PIECES:
             waiting[:] = [joined(waiting)]

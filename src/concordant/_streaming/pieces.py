@@ -6,6 +6,7 @@ looks at shapes alone, and so never waits for the device.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from hashlib import blake2b
 from numbers import Real
@@ -62,11 +63,11 @@ def are_plain_labels(a: ArrayLike, b: ArrayLike) -> bool:
 def plain_argmax(x: ArrayLike) -> ArrayLike:
     """The labels of finite scores (n, k) on the CPU, as that needs no reading; or else `x`."""
     is_plain = type(x) is Tensor and x.ndim == 2 and x.dtype is torch.float32 and x.is_cpu
-    if not (is_plain and x.layout is torch.strided and x.numel() > len(x)):
+    if not (is_plain and x.layout is torch.strided and x.numel() > x.size(0)):
         return x
-    scores = x.numpy(force=True)
+    scores = (x.detach() if x.requires_grad else x).numpy()
     labels = scores.argmax(1)
-    is_finite = np.isfinite(scores[np.arange(len(labels)), labels]).all()
+    is_finite = math.isfinite(scores[np.arange(len(labels)), labels].sum(dtype=float))
     return torch.from_numpy(labels) if is_finite else x
 
 
@@ -86,6 +87,8 @@ def is_soft(piece: Tensor) -> bool:
 def joined(pieces: Sequence[Tensor]) -> Tensor:
     if len(pieces) == 1:
         return pieces[0]
+    if not pieces[0].is_floating_point():
+        return torch.cat(on_one_device(pieces), dim=-2)
     with torch.autocast("cpu", enabled=False):  # It refuses a half precision other than its own.
         return torch.cat(on_one_device(pieces), dim=-2)
 
