@@ -45,7 +45,7 @@ def _without_a_range(x: np.ndarray, name: str, noise: str) -> Reading[Labels | N
     if x.dtype == np.uint64:
         return None if x.max() < 2**63 else (yield from _by_sorting(x))
     if kind_of(x) != "other":
-        is_wide = x.dtype in (np.int64, np.int32) and x.shape[1] >= 2**16 and _has_wide_gaps(x)
+        is_wide = x.dtype in (np.int64, np.int32) and has_wide_gaps(x)
         return (yield from _by_sorting(as_int(x))) if is_wide else None
     if x.dtype.kind == "V":
         raise _type_error(x, name)
@@ -96,9 +96,10 @@ def _type_error(x: Array, name: str) -> TypeError:
     return TypeError(f"{name} has dtype {x.dtype}, but labels are integers or strings.")
 
 
-def _has_wide_gaps(x: np.ndarray) -> bool:
+def has_wide_gaps(x: np.ndarray) -> bool:
     """Whether a sample shows ids so far apart that hashing them beats a table of their range."""
-    n = x.shape[1]
+    if (n := x.shape[1]) < 2**16:
+        return False
     glance = x[0, :: n // 16].tolist()
     if (span := max(glance) - min(glance)) ** 2 < n:
         return False

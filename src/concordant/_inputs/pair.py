@@ -8,33 +8,34 @@ from operator import or_
 from typing import Any
 
 import numpy as np
+from array_api_compat import is_torch_array
 
 from .._backend.blocks import require_room
 from .._backend.counting import host_bounds
 from .._backend.ops import arange, as_int, at_least, join, lookup
-from .._backend.placement import Array, ArrayLike, Placement, namespace
+from .._backend.placement import Array, ArrayLike, for_work, namespace, on_host, place
 from .._core.job import Job
 from .._core.labels import Labels
 from .._core.pair import Pair
 from .._core.scoring import Delivery, score_all
 from .arrays import as_array
 from .counts import read_counts, weights_vector
-from .encoding import in_range
+from .encoding import has_wide_gaps, in_range
 from .frames import check_alignment
 from .partitions import read_partitions
 
 _INT64 = np.dtype(np.int64)
-_UNBATCHED_NUMPY = Delivery(Placement(), batched=False)
 
 
-def _are_few_plain_labels(a: ArrayLike, b: ArrayLike) -> bool:
-    """Whether there is nothing to check, on so few labels that checks would dominate."""
-    return (
-        type(a) is type(b) is np.ndarray
-        and a.dtype == b.dtype == _INT64
-        and a.shape == b.shape == (a.size,)
-        and 0 < a.size < 2**15
-    )
+def _plain_labels(x: ArrayLike) -> Labels | None:
+    """A vector of int64 in host memory, on which all other checks would outweigh the counting."""
+    if type(x) is not np.ndarray:
+        if not (is_torch_array(x) and str(x.layout) == "torch.strided" and x.ndim == 1):
+            return None
+        x = for_work(x)
+    if not (on_host(x) and x.dtype == _INT64 and x.ndim == 1 and x.size):
+        return None
+    return None if has_wide_gaps(x[None]) else in_range(x[None], *host_bounds(x))
 
 
 def read_pair(
@@ -50,10 +51,10 @@ def read_pair(
 ) -> tuple[Pair, Delivery]:
     """The true and the predicted partition. For `hard` indices, the second may be logits."""
     job, is_plain = job or Job(), ignore_index is sample_weight is None
-    if is_plain and noise == "cluster" and _are_few_plain_labels(a, b):
-        true, pred = in_range(a[None], *host_bounds(a)), in_range(b[None], *host_bounds(b))
-        if true and pred:
-            return Pair(true, pred, job), _UNBATCHED_NUMPY
+    is_plain = is_plain and noise == "cluster" and type(a) is type(b)
+    true = _plain_labels(a) if is_plain and getattr(b, "ndim", 0) == 1 else None
+    if true and (pred := _plain_labels(b)) and true.n == pred.n:
+        return Pair(true, pred, job), Delivery(place(a, b), batched=False)
     given = dict(zip(names, (a, b)))
     read = partial(read_partitions, given, hard=hard, logits=hard, ignore_index=ignore_index)
     if sample_weight is None:

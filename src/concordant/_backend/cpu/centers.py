@@ -77,16 +77,15 @@ class Runs(portable.Runs):
         running = int(np.count_nonzero(active))
         work = running * centers[0, 0].size
         self._over_tiles(_assign, work, centers, active, self._gaps, self._labels)
-        moves = (
-            self.values,
-            self.origin,
-            active,
-            self._labels,
-            self._summed_as,
-            self.sums,
-            self.sizes,
-        )
-        _spread(_move, active.size, running * self.values[0].size + self.gaps.size, *moves)
+        moves = self.values, self.origin, active, self._labels, self._summed_as
+        work = running * self.values[0].size + self.gaps.size
+        _spread(_move, active.size, work, *moves, self.sums, self.sizes)
+
+    def recentred(self, centers: Array, settled: Array) -> tuple[Array, Array]:
+        means, active = np.empty(centers.shape, centers.dtype), np.empty(centers.shape[:2], bool)
+        moments = self.sums, self.sizes, self.origin
+        _recentre(np.ascontiguousarray(centers), *moments, settled, means, active)
+        return means, active
 
     def inertia(self, centers: Array) -> Array:
         return total(self.gaps)
@@ -253,3 +252,30 @@ def _move(
                 counts[old] -= 1
                 for c in range(d):
                     totals[old, c] -= offset[c]
+
+
+@kernel
+def _recentre(
+    centers: Array,
+    sums: Array,
+    sizes: Array,
+    origin: Array,
+    settled: Array,
+    means: Array,
+    active: Array,
+) -> None:
+    batch, runs, k, d = centers.shape
+    for item in range(batch * runs):
+        b, run = item // runs, item % runs
+        old, new, shift = centers[b, run], means[b, run], 0.0
+        for j in range(k):
+            size = sizes[b, run, j]
+            for c in range(d):
+                new[j, c] = sums[b, run, j, c] / size + origin[b, 0, c] if size > 0 else old[j, c]
+            for c in range(d):
+                shift += (new[j, c] - old[j, c]) ** 2
+        active[b, run] = shift > settled[b]
+        if not active[b, run]:
+            for j in range(k):
+                for c in range(d):
+                    new[j, c] = old[j, c]
