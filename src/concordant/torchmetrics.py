@@ -273,13 +273,13 @@ class Score(Scores):
         data: ArrayLike = None,
         labels: ArrayLike = None,
     ) -> None:
-        """Add a mini-batch: ``(preds, target)``, or for an internal index ``(data, labels)``."""
+        """Add a mini-batch: ``(preds, target)``, ``(data, labels)``, or a partition alone."""
         if isinstance(self._stream, Comparison):
             self._add(target, preds, sample_weight)
         elif labels is not None:  # By name, a collection passes on all four.
             self._add(preds if data is None and target is None else data, labels)
         elif sample_weight is None:
-            self._add(preds, target)
+            self._add(*((None, preds) if target is None else (preds, target)))
         else:
             raise ValueError("An internal index takes no sample_weight.")
 

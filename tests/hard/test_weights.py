@@ -46,6 +46,13 @@ def test_every_comparison_takes_ignore_index():
     assert 2 not in cc.contingency(TRUE, PRED, ignore_index=np.array([2])).classes
 
 
+def test_text_is_not_taken_for_a_number():
+    for true, ignored in ((TRUE.astype(str), -1), (TRUE, "-1")):
+        with pytest.raises(ValueError, match="ignore_index has"):
+            cc.rand_score(true, PRED, ignore_index=ignored)
+    assert cc.rand_score(TRUE.astype(str), PRED, ignore_index=255) == cc.rand_score(TRUE, PRED)
+
+
 def test_unsigned_labels_do_not_wrap_around(backend):
     true = backend(TRUE.astype(np.uint8))
     backend.check(cc.rand_score(true, PRED, ignore_index=-1), metrics.rand_score(TRUE, PRED))

@@ -137,7 +137,7 @@ def test_cluster_usage_can_be_logged():
     metric.update(None, logits)
     for name in names:
         assert metric.compute()[f"{name}/1"].item() == pytest.approx(getattr(usage, name)[1].item())
-    assert metric.compute()["n_empty/0"] == 2
+    assert metric.compute()["n_empty/0"] == tm.Score("n_empty")(logits[0].softmax(1)) == 2
 
 
 @pytest.mark.parametrize("indices", [["ari"], ["ari", "aci"]])

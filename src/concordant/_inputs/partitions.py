@@ -62,7 +62,7 @@ def read_partitions(
     early = "cluster" if ignored and noise == "singletons" else noise
     partitions: list[Partition] = encode_labels(classified, names, early)
     if ignored:
-        partitions[0] = _labelled(partitions[0], names[0]).without(ignored)
+        partitions[0] = _without(partitions[0], ignored, names[0])
         partitions = [x if early == noise else x.with_noise(noise) for x in partitions]
     if len(partitions) == 2:
         check_lengths(names, *map(extent_of, partitions))
@@ -77,13 +77,18 @@ def _argmax(x: Partition | Array) -> Labels | Array:
     return x
 
 
-def _labelled(partition: Partition, name: str) -> Labels:
+def _without(partition: Partition, ignored: Sequence[Any], name: str) -> Labels:
     if isinstance(partition, Memberships):
         raise ValueError(
             f"ignore_index names labels of {name}, the true partition, but that is memberships. "
             "Pass the true labels first, or leave the objects out of both arguments."
         )
-    return partition
+    for label in ignored:
+        is_digits = isinstance(label, str) and label.removeprefix("-").isdecimal()
+        meant = int(label) if is_digits else str(label)
+        if not partition.codes_of([label]) and partition.where_in(partition.codes_of([meant]))[1]:
+            raise ValueError(f"ignore_index has {label!r}, but {name} has {meant!r}. Pass that.")
+    return partition.without(ignored)
 
 
 def as_array_or_labels(x: ArrayLike, name: str, noise: str) -> Array | Labels:
