@@ -27,6 +27,7 @@ nav:
   - Inputs and results: inputs.md
   - Comparing partitions: comparing.md
   - Soft partitions: soft.md
+  - Reporting results: reporting.md
   - Label maps: segmentation.md
   - Internal indices: internal.md
   - Monte Carlo test: monte-carlo.md

@@ -83,6 +83,14 @@ from .internal.usage import ClusterUsage as ClusterUsage, cluster_usage as clust
 from .internal.xie_beni import xie_beni_score as xie_beni_score
 from .significance.enrichment import EnrichmentResult as EnrichmentResult, enrichment as enrichment
 from .significance.gap import GapResult as GapResult, gap_statistic as gap_statistic
+from .significance.interval_results import (
+    ConfidenceInterval as ConfidenceInterval,
+    PairedTestResult as PairedTestResult,
+)
+from .significance.intervals import (
+    confidence_interval as confidence_interval,
+    paired_test as paired_test,
+)
 from .significance.monte_carlo import (
     MonteCarloResult as MonteCarloResult,
     monte_carlo_test as monte_carlo_test,
@@ -105,6 +113,7 @@ from .soft.fuzzy_scores import (
     fuzzy_rand_score as fuzzy_rand_score,
     soft_contingency as soft_contingency,
 )
+from .soft.samples import concordance_samples as concordance_samples
 from .stability.instability import instability as instability
 from .stability.result import InstabilityResult as InstabilityResult
 from .stability.score import instability_score as instability_score

@@ -51,7 +51,7 @@ class PairGaps(Function):
             gaps = pair_pass(sides[0], sides[1][None, ...], job, calls=TRAINING_STEPS)[0]
             return to_device_of(gaps, p)
         # The gradients need the same distances, which are too many to keep.
-        found = [
+        found: list[Array] = [
             x if x is None else to_device_of(x, p) for x in gaps_with_gradients(*sides, wanted)
         ]
         ctx.save_for_backward(*found[1:])

@@ -75,6 +75,14 @@ def fractional_singletons_error() -> ValueError:
     )
 
 
+def repeats(counts: Array, remedy: str) -> Array:
+    """Each of 0 … n − 1, as often as `counts` (n,) says. CuPy's `repeat` takes no array."""
+    xp = namespace(counts)
+    ends = xp.cumulative_sum(counts)
+    require_room((length := int(ends[-1]),), 64, ends, remedy)
+    return as_int(xp.searchsorted(ends, arange(length, ends), side="right"))
+
+
 def _as_singletons(pair: Pair) -> Pair:
     """Give each noise object a cluster, after listing it as often as its weight says."""
     found = [side.noise_objects() for side in (pair.a, pair.b) if isinstance(side, Labels)]
@@ -86,10 +94,7 @@ def _as_singletons(pair: Pair) -> Pair:
         raise fractional_singletons_error()
     is_noise = reduce(or_, (xp.any(mask, axis=0) for mask in masks))
     extra = xp.where(is_noise, at_least(weights[0, :] - 1, 0), 0)
-    ends = xp.cumulative_sum(extra)
-    require_room((pair.batch, copies := int(ends[-1])), 64, ends, 'Use noise="drop" or "cluster".')
-    owners = as_int(xp.searchsorted(ends, arange(copies, ends), side="right"))
-    objects = join([arange(pair.n, ends), owners])
+    objects = join([arange(pair.n, extra), repeats(extra, 'Use noise="drop" or "cluster".')])
     a, b = (
         x.repeated(objects).with_noise("singletons") if isinstance(x, Labels) else x.subset(objects)
         for x in (pair.a, pair.b)

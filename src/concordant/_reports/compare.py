@@ -8,7 +8,7 @@ from .._core.index import Index
 from .._core.job import Job
 from .._core.options import Noise
 from .._core.pair import Pair
-from .._core.resolve import COMPARISONS, Indices, are_unnamed, select
+from .._core.resolve import COMPARISONS, Indices, are_unnamed, reusable, select
 from .._inputs.arrays import kind_of
 from .._inputs.pair import read_pair
 from .._results import Report
@@ -77,23 +77,32 @@ def compare_with(
     sample_weight: ArrayLike = None,
 ) -> Report:
     subject: Pair | Table
-    named = {} if are_unnamed(indices) else select(indices, COMPARISONS, ())
     if isinstance(a, Contingency) or b is None:
         subject, delivery = read_table(a, b, noise, ignore_index, sample_weight)
     else:
-        hard = {index.kind for index in named.values()} == {"hard"}
+        hard = are_hard(indices := reusable(indices))
         subject, delivery = read_pair(a, b, noise, ignore_index, sample_weight, hard=hard, job=job)
-    soft = isinstance(subject, Pair) and (subject.a.from_memberships or subject.b.from_memberships)
-    defaults = ("always", "memberships") if soft else ("always",)
-    chosen = named or select(indices, COMPARISONS, defaults)
-    unfit = {key: why for key, index in chosen.items() if (why := _obstacle(index, subject))}
-    if unfit and named:
-        raise ValueError("{} cannot be computed {}.".format(*next(iter(unfit.items()))))
-    chosen = {key: index for key, index in chosen.items() if key not in unfit}
+    chosen = indices_for(indices, subject)
     options = {"ignore_index": ignore_index, "sample_weight": sample_weight}
     settings = {name: value for name, value in options.items() if value is not None}
     settings |= {} if noise == "cluster" else {"noise": noise}
     return report(subject, delivery, chosen, (a, b), **settings)
+
+
+def are_hard(indices: Indices) -> bool:
+    """Whether all of them are named and see only labels, so that a prediction may be logits."""
+    named = {} if are_unnamed(indices) else select(indices, COMPARISONS, ())
+    return {index.kind for index in named.values()} == {"hard"}
+
+
+def indices_for(indices: Indices, subject: Pair | Table) -> dict[str, Index]:
+    """Those that are named; or the defaults, or all, less those that the subject rules out."""
+    soft = isinstance(subject, Pair) and (subject.a.from_memberships or subject.b.from_memberships)
+    chosen = select(indices, COMPARISONS, ("always", "memberships") if soft else ("always",))
+    unfit = {key: why for key, index in chosen.items() if (why := _obstacle(index, subject))}
+    if unfit and not are_unnamed(indices):
+        raise ValueError("{} cannot be computed {}.".format(*next(iter(unfit.items()))))
+    return {key: index for key, index in chosen.items() if key not in unfit}
 
 
 def _obstacle(index: Index, subject: Pair | Table) -> str | None:

@@ -9,6 +9,7 @@ with needs_extra("plot"):
     from ._contingency import contingency
     from ._curve import curve
     from ._enrichment import enrichment
+    from ._intervals import intervals
     from ._null import null_distribution
     from ._pairwise import consensus, similarity_matrix
     from ._silhouette import silhouette
@@ -18,6 +19,7 @@ __all__ = [
     "contingency",
     "curve",
     "enrichment",
+    "intervals",
     "null_distribution",
     "silhouette",
     "similarity_matrix",
