@@ -172,7 +172,7 @@ def test_screening_kernel_reads_what_the_twin_reads(backend, launched):
         heads[1, 69, 34] = spoiled
         with pytest.raises(ValueError, match=message):
             cc.partition_entropy(backend(heads))
-    assert launched["_screen"] == 5
+    assert launched["_screen"] == 6
 
 
 @on_both
