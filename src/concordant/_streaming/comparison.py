@@ -170,7 +170,7 @@ class Comparison(Stream):
             held[-1:] = [cells.count_into(table, new, self.ignored)]
             return
         held.append(new)
-        if sum([x.size(-2) for x in held[1:]]) >= held[0].size(-2):
+        if 4 * sum([x.size(-2) for x in held[1:]]) >= held[0].size(-2):
             held[:] = [cells.merged(joined(held))]
 
     def _queue(self, state: State, pairs: Tensor) -> None:
@@ -181,7 +181,7 @@ class Comparison(Stream):
         if self.fixed and not counted:
             counted.append(cells.fixed_table(self.fixed, pairs))
         waiting.append(pairs)
-        objects = sum(map(Tensor.numel, waiting)) * pairs.size(-2) // pairs.numel()
+        objects = sum(map(Tensor.numel, waiting)) // (2 if pairs.ndim == 2 else 2 * len(pairs))
         if self.fixed:
             is_due = objects >= _MOST_WAITING_FOR_FIXED
         else:

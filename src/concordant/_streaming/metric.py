@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, cast
 
 import torch
@@ -47,6 +48,9 @@ class Scores(Metric):
         # Traced, the growing state and the count of updates would force a compilation each step.
         self.update = torch.compiler.disable(self.update)  # type: ignore[method-assign]
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: x for name, x in super().__getstate__().items() if name != "_state"}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         self._set_up()
@@ -56,10 +60,12 @@ class Scores(Metric):
         if (value is None or type(value) is int) and name in self.__dict__:
             self.__dict__[name] = value
         else:
+            self.__dict__.pop("_state", None)
             super().__setattr__(name, value)
 
-    @property
+    @cached_property
     def _state(self) -> State:
+        """The lists themselves, which are looked up again whenever an attribute is set."""
         return cast(State, self.metric_state)
 
     def _ranks(self, wanted: bool) -> Ranks:

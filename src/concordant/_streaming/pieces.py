@@ -56,7 +56,7 @@ def are_plain_labels(a: ArrayLike, b: ArrayLike) -> bool:
         and a.layout is b.layout is torch.strided
         and a.ndim == b.ndim == 1
         and a.numel() == b.numel() > 0
-        and a.device == b.device
+        and ((a.is_cpu and b.is_cpu) or a.device == b.device)
     )
 
 
@@ -66,9 +66,8 @@ def plain_argmax(x: ArrayLike) -> ArrayLike:
     if not (is_plain and x.layout is torch.strided and x.numel() > x.size(0)):
         return x
     scores = (x.detach() if x.requires_grad else x).numpy()
-    labels = scores.argmax(1)
-    is_finite = math.isfinite(scores[np.arange(len(labels)), labels].sum(dtype=float))
-    return torch.from_numpy(labels) if is_finite else x
+    # One pass of BLAS is the cheapest test. Masked or huge scores just take the longer way.
+    return torch.from_numpy(scores.argmax(1)) if math.isfinite(np.vdot(scores, scores)) else x
 
 
 def layout_of(piece: Tensor) -> tuple[Any, ...]:
