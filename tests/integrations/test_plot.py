@@ -53,6 +53,7 @@ def drawings(X, labels):
         "contingency": lambda **ax: plot.contingency(labels, labels, **ax),
         "curve": stability.plot,
         "enrichment": cc.enrichment(labels, labels).plot,
+        "intervals": cc.confidence_interval(labels, labels, rng=0).plot,
         "null_distribution": cc.permutation_test(labels, labels, "rand", 9, rng=0).plot,
         "silhouette": lambda **ax: plot.silhouette(X, labels, **ax),
         "similarity_matrix": lambda **ax: plot.similarity_matrix(X, labels, **ax),

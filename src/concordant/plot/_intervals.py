@@ -38,5 +38,5 @@ def intervals(result: ConfidenceInterval | PairedTestResult, ax: Axes | None = N
         ax.axvline(0, color=VERMILION, linewidth=1)
     ax.set_ylim(len(places) - 0.5, -0.5)
     name_ticks(ax.yaxis, places, columns["index"])
-    label_axes(ax, f"{title.capitalize()}, with its {100 * result.level:g}% interval", "")
+    label_axes(ax, f"{title.capitalize()}, with its {100 * result.level:g}% interval", "Index")
     return ax
