@@ -72,7 +72,7 @@ def test_every_plot_draws_on_the_given_axes(backend):
 
 @pytest.mark.parametrize("k", [3, 100])
 def test_new_figures_hold_their_text_without_overlap(k):
-    X, labels = blobs(n=3 * k, k=k)
+    X, labels = blobs(n=max(12, 3 * k), k=k)
     for name, draw in drawings(X, np.array([f"$ cluster {i}$" for i in labels])).items():
         ax = draw()
         figure = ax.figure
