@@ -30,6 +30,7 @@ nav:
   - Reporting results: reporting.md
   - Label maps: segmentation.md
   - Internal indices: internal.md
+  - Embeddings: embeddings.md
   - Monte Carlo test: monte-carlo.md
   - Enrichment: enrichment.md
   - Choosing k: choosing-k.md

@@ -29,6 +29,8 @@ class Trial:
     peers: dict[str, Callable] = field(default_factory=dict)
     value: Callable = lambda result: result
     tolerance: float | None = 1e-9
+    # Whether the value is a cost, of which ours may be any amount lower.
+    is_cost: bool = False
     # How many times our work exceeds a peer's, where the peer is timed on part of it.
     peer_scale: float = 1.0
     # Training loops hold tensors, so other containers are not timed for them.
@@ -157,9 +159,10 @@ def run(case, interfaces, with_peers=True):
             elapsed, expected = timed[name, via]
             times[name] = elapsed * trial.peer_scale
             if trial.tolerance is not None and not name.endswith("(unchecked)"):
+                found, expected = as_floats(trial.value(result)), as_floats(expected)
                 np.testing.assert_allclose(
-                    as_floats(trial.value(result)),
-                    as_floats(expected),
+                    np.maximum(found, expected) if trial.is_cost else found,
+                    expected,
                     rtol=trial.tolerance,
                     atol=trial.tolerance,
                     err_msg=f"{case.name} disagrees with {name}",

@@ -19,6 +19,7 @@ TITLES = {
     "soft": "Two partitions, either or both soft",
     "internal": "A partition and its data",
     "membership": "A partition alone",
+    "data": "The data alone",
 }
 DEFAULTS = {
     "always": "always",

@@ -20,6 +20,7 @@ from concordant._core.job import Job
 from concordant.soft import disagreement
 from tests import internal_oracles, oracles
 from tests.backends import TRITON
+from tests.embeddings.test_neighbors import oracle as neighbours_oracle
 from tests.integrations.test_losses import LOSSES, plain_loss
 from tests.processes import ROOT
 from tests.samples import labelings, soft_pair
@@ -224,7 +225,9 @@ def test_kmeans_through_the_kernels(backend, launched, rng, k):
     X = np.stack([X, X[:, ::-1]]).astype("f4")
     result = cc.kmeans(backend(X), k, n_init=2, rng=0)
     assert launched.keys() == {"_fill", "_assign", "_recentre"}
-    for points, labels, centers, inertia in zip(X, *map(to_host, vars(result).values())):
+    for points, labels, centers, inertia in zip(
+        X, *map(to_host, (result.labels, result.centers, result.inertia))
+    ):
         squares = cdist(points, centers, "sqeuclidean")
         np.testing.assert_array_equal(labels, squares.argmin(1))
         assert inertia == pytest.approx(squares.min(1).sum(), rel=1e-5)
@@ -254,3 +257,18 @@ def test_kernels_compile_without_spills(capability):
     run = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout + run.stderr
     assert run.stdout.count(", 0 spilled") > len(SETTINGS)
+
+
+@on_both
+@pytest.mark.parametrize(
+    ("metric", "d", "count"), [("manhattan", 3, 5), ("cosine", 20, 30), ("euclidean", 20, 3)]
+)
+def test_neighbours_through_the_kernel(backend, launched, monkeypatch, rng, metric, d, count):
+    monkeypatch.setattr(blocks, "DEVICE_BLOCK", 30 * d)  # The lists outlast a launch.
+    X = (rng.integers(1, 4, (70, d)) + 500 * (np.arange(70)[:, None] % 2)).astype("f4")
+    queries = X[:5] + 1 if count == 3 else None
+    found = cc.neighbors(backend(X), count, queries, metric=metric)
+    indices, distances = neighbours_oracle(X, count, queries, metric, 14)
+    backend.check(found.indices, indices)
+    backend.check(found.distances, distances, 1e-5)
+    assert launched["_keep_nearest"] > 1

@@ -7,6 +7,7 @@ from concordant._backend import (
     counting,
     deviations,
     distances,
+    nearest,
     pair_gradients,
     pair_pass,
     routes,
@@ -30,6 +31,10 @@ SETTINGS = {
     distances.manhattan_columns: [()],
     pair_gradients.tile_gradients: [()],
     tiles.Tiles: [("euclidean",)],
+    nearest.find_nearest: [
+        *product(METRICS[1:], [3], [32, 64]),
+        *product(["sqeuclidean"], [40], [32, 64]),
+    ],
     tile_statistics.Tiler: [
         *product(METRICS, [3], [tuple(GATHERED)]),
         *product(["euclidean"], [3, 40], [(MEANS,)]),

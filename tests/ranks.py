@@ -263,7 +263,9 @@ def work_done():
     Strips.__call__, Space.tile = counted_strip, counted_tile
     cc.distributed.compare(mine(P), mine(Q), "aci")
     cc.distributed.evaluate(mine(X), mine(PRED), "silhouette")
-    return done
+    passes = dict(done)
+    cc.distributed.evaluate(mine(X), mine(PRED), ["neighbor_purity", "neighbor_modularity"])
+    return passes | {"searched": done["distances"] - passes["distances"]}
 
 
 def main(rank, world, folder):

@@ -10,7 +10,7 @@ import concordant as cc
 from tests.samples import FAMILIES, labelings, memberships
 
 from ..harness import Budget, Case, Trial
-from . import hard, internal, procedures, soft, streaming
+from . import embeddings, hard, internal, procedures, soft, streaming
 
 _PARTS = 16
 
@@ -61,6 +61,18 @@ def silhouette_by_tiles(X, labels):
 def silhouette(spread, n=50_000, d=128, k=10):
     arrays = procedures.labelled_blobs(n, d, k, np.float32, spread)
     return Trial(arrays, cc.silhouette_score, {"torch tiles": silhouette_by_tiles}, tolerance=1e-3)
+
+
+def neighbors(n=50_000, d=128, count=20):
+    def by_tiles(X):
+        import torch
+
+        tiles = (torch.cdist(tile, X).topk(count + 1, largest=False) for tile in X.split(8192))
+        return torch.cat([tile.values[:, 1:] for tile in tiles])
+
+    ours = partial(cc.neighbors, n_neighbors=count)
+    X, peers = embeddings.embeddings(n, d), {"torch.topk of tiles": by_tiles}
+    return Trial((X,), ours, peers, lambda found: found.distances, 1e-3)
 
 
 def of_centroids(name):
@@ -123,6 +135,7 @@ CASES = [
     ),
     row("silhouette n=50,000 d=128", partial(silhouette, 1), Budget(300, 8, 5), 30),
     row("silhouette n=50,000 d=128, tight", partial(silhouette, 30), Budget(300, 8, 5), 30),
+    row("neighbors n=50,000 d=128", neighbors, Budget(500, 8), ratio=2),
     *(
         row(f"{name} n=50,000 d=768 k=1,000", partial(of_centroids, name), Budget(120, 4, 2), 2)
         for name in ("davies_bouldin_score", "calinski_harabasz_score")

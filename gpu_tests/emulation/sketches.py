@@ -38,6 +38,13 @@ def _gather(found, **_):
     found.fill_(1)
 
 
+def _keep_nearest(distances, indices, count, **_):
+    """Gaps as in real lists, where a few are so close that they are measured again."""
+    gaps = torch.rand(distances.shape, generator=torch.Generator().manual_seed(0))
+    distances.copy_(1 + gaps.cumsum(1) / 200)
+    indices.copy_(torch.arange(count).expand_as(indices))
+
+
 def _assign(columns, centers, origin, active, gaps, labels, sums, sizes, k, n, **_):
     for b in active.any(1).nonzero()[:, 0].tolist():
         points, runs = columns[b, :, :n].T, active[b].nonzero()[:, 0]
@@ -54,7 +61,16 @@ def _recentre(centers, sums, sizes, origin, settled, means, active, **_):
     means.copy_(torch.where(active[..., None, None], moved, centers))
 
 
-SKETCHES = {
-    sketch.__name__: sketch
-    for sketch in (_tally, _screen, _transpose, _tiles, _fill, _square, _gather, _assign, _recentre)
-}
+_ALL = (
+    _tally,
+    _screen,
+    _transpose,
+    _tiles,
+    _fill,
+    _square,
+    _gather,
+    _keep_nearest,
+    _assign,
+    _recentre,
+)
+SKETCHES = {sketch.__name__: sketch for sketch in _ALL}

@@ -14,6 +14,16 @@ from ._reports.evaluate import evaluate as evaluate
 from ._reports.scorer import scorer as scorer
 from ._reports.segmentation import compare_segmentations as compare_segmentations
 from ._results import Report as Report
+from .embeddings.agreement import (
+    neighbor_modularity_score as neighbor_modularity_score,
+    neighbor_purity_score as neighbor_purity_score,
+)
+from .embeddings.neighbors import (
+    Neighbors as Neighbors,
+    knn_accuracy as knn_accuracy,
+    neighbors as neighbors,
+)
+from .embeddings.rank import effective_rank as effective_rank
 from .hard.accuracy import (
     clustering_accuracy as clustering_accuracy,
     hamming_distance as hamming_distance,

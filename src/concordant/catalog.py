@@ -12,6 +12,7 @@ from ._backend.placement import Array
 from ._backend.tile_statistics import EXTREMES, MEANS, SPREAD
 from ._core.index import Index, Kind
 from ._core.resolve import COMPARISONS, EVALUATIONS
+from .embeddings import agreement, rank
 from .hard import (
     accuracy,
     class_scores,
@@ -67,6 +68,10 @@ _SILHOUETTE: dict[str, Any] = {
     "range": (-1, 1),
     "cost": "O(n²d); O(nkd) for cosine and sqeuclidean",
     "needs": (MEANS,),
+}
+_NEIGHBOURS: dict[str, Any] = {
+    "needs": (agreement.NEIGHBOURS,),
+    "fits": agreement.has_enough_objects,
 }
 
 
@@ -143,6 +148,11 @@ _RECORDS = [
               **_LOWER, cost="O(nkd)", default="memberships", uses_memberships=True),
     _of_distances(silhouette.fuzzy_silhouette_score, silhouette.fuzzy_silhouette,
                   **_SILHOUETTE, uses_memberships=True),
+    _of_distances(agreement.neighbor_purity_score, agreement.purity, **_NEIGHBOURS, range=(0, 1)),
+    _of_distances(agreement.neighbor_modularity_score, agreement.modularity,
+                  **_NEIGHBOURS, range=(-1, 1), best=None),
+    _record("data", None, rank.effective_rank, rank.rank, range=(0, inf), best=None,
+            cost="O(nd · min(n, d))", fits=lambda subject: rank.is_small_enough(subject.data)),
 ]  # fmt: skip
 _BY_NAME = {record.name: record for record in _RECORDS}
 

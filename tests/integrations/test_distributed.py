@@ -46,3 +46,6 @@ def test_quadratic_work_is_split_evenly(ranks):
     assert max(pairs) < 1.05 * np.mean(pairs)
     assert sum(distances) < 0.6 * N * N
     assert max(distances) < 1.25 * np.mean(distances)
+    searched = [found["work"]["searched"] for found in ranks]
+    assert sum(searched) == N * N
+    assert max(searched) < 1.05 * np.mean(searched)

@@ -45,6 +45,8 @@ CLAIMS = {
             assert abs(collapsed_report[name]) < 1e-3
         in_pixels, in_layer = (cc.silhouette_score(x, clusters) for x in spaces.values())
         assert in_layer > in_pixels
+        assert choice["accuracy"][modularity.argmax()] > choice["accuracy"].median()
+        assert embedding["effective_rank"][0] > 2 * embedding["effective_rank"][1]
     """,
 }
 

@@ -43,11 +43,11 @@ def test_evaluate_defaults(rng):
 def test_evaluate_agrees_with_each_function(backend, rng):
     X, U = rng.normal(size=(2, 30, 2)), rng.dirichlet(np.ones(3), 30)
     report = cc.evaluate(backend(X), backend(U), "all")
-    assert len(report) == 14
+    assert len(report) == 17
     for name, value in report.items():
         record = cc.catalog.INDICES[name]
         a = U.argmax(1) if name in HARD_DEFAULTS + QUADRATIC else U
-        given = [[a] if record.kind == "membership" else [x, a] for x in X]
+        given = [{"membership": [a], "data": [x]}.get(record.kind, [x, a]) for x in X]
         backend.check(value, [record.function(*arguments) for arguments in given])
 
 
@@ -65,7 +65,8 @@ def count_calls(monkeypatch, owner, name):
 def test_evaluate_computes_each_statistic_once(rng, monkeypatch):
     sums = count_calls(monkeypatch, Features, "deviation_sums")
     tiles = count_calls(monkeypatch, Space, "tile")
-    cc.evaluate(rng.normal(size=(20, 100, 3)), rng.integers(4, size=(20, 100)), "all")
+    indices = [*HARD_DEFAULTS, *QUADRATIC, "xie_beni", "fuzzy_silhouette"]
+    cc.evaluate(rng.normal(size=(20, 100, 3)), rng.integers(4, size=(20, 100)), indices)
     assert len(sums) == 1
     # A sample and one row, which set the scale of the correlation, and then the one pass.
     shapes = [(space.batch, rows.stop, space.n) for space, rows, *_ in tiles]

@@ -291,6 +291,7 @@ _public["fft"] = _submodule("fft")
 _public["linalg"] = _submodule(
     "linalg",
     eigh=_operation("linalg.eigh", np.linalg.eigh, "a"),
+    eigvalsh=_operation("linalg.eigvalsh", np.linalg.eigvalsh, "a"),
     lstsq=_operation("linalg.lstsq", np.linalg.lstsq, "a b rcond"),
     svd=_operation("linalg.svd", np.linalg.svd, "a full_matrices"),
 )

@@ -15,6 +15,7 @@ from .ops import (
     join,
     lookup_rows,
     matmul,
+    ratio,
     row_sums,
     search_rows,
     squared_norms,
@@ -40,12 +41,20 @@ def origin_of(values: Array) -> Array:
     return widen(ranked[:, ranked.shape[1] // 2, None, :])
 
 
+def weighted_choice(weights: Array, draws: Array) -> Array:
+    """Places (..., T) in proportion to `weights` (..., n), by uniform `draws` (..., T)."""
+    running = namespace(draws).cumulative_sum(weights, axis=-1, dtype=wide(draws))
+    # Should the weights all be 0, this counts past the last place.
+    return search_rows(running, draws * running[..., -1:]) % running.shape[-1]
+
+
 class Runs:
     """R runs on each of B data sets (B, n, d).
 
     `gaps` (B, R, n) are the squared distances to the nearest centre so far, and `labels` (B, R, n)
     name that centre. Its points number `sizes` (B, R, k), and their offsets from `origin` add up to
-    `sums` (B, R, k, d). `variance` (B,) is that of the average feature.
+    `sums` (B, R, k, d). `variance` (B,) is that of the average feature. `scales` (B, n, 1), if
+    given, bring the points onto the unit sphere.
     """
 
     gaps: Array
@@ -55,14 +64,20 @@ class Runs:
     # How many of Lloyd's steps are worth taking blind, before asking whether all runs have ended.
     steps_per_read = 1
 
-    def __init__(self, values: Array) -> None:
-        xp, (_, n, d) = namespace(values), values.shape
+    def __init__(self, values: Array, scales: Array = None) -> None:
+        self.values, self.scales, self.origin = values, scales, origin_of(values)
+        if scales is not None:
+            self.origin = namespace(values).zeros_like(self.origin)
+        self.variance = self._prepare()
+
+    def _prepare(self) -> Array:
+        """Lay the points out for the steps to come, and return their variance."""
+        xp, (_, n, d), parts = namespace(self.values), self.values.shape, self._parts(0)
         # Only small data come here on the host, where they can afford the wider copy.
-        self.values = widen(values) if on_host(values) else values
-        self.origin, parts = origin_of(values), self._parts(0)
+        self.values = widen(self.values) if on_host(self.values) else self.values
         mean = sum(xp.sum(self._offsets(part), axis=1, keepdims=True) for part in parts) / n
-        self.variance = sum(total((self._offsets(part) - mean) ** 2) for part in parts) / (n * d)
         self._norms = join([squared_norms(self._offsets(part)) for part in parts], axis=1)
+        return sum(total((self._offsets(part) - mean) ** 2) for part in parts) / (n * d)
 
     @staticmethod
     def shares(values: Array, centers: int) -> list[slice]:
@@ -77,14 +92,14 @@ class Runs:
     def points_at(self, objects: Array) -> Array:
         """The points (B, ..., d) with the given numbers (B, ...)."""
         xp = namespace(objects)
-        points = lookup_rows(self.values, xp.reshape(objects, (objects.shape[0], -1)))
+        flat = xp.reshape(objects, (objects.shape[0], -1))
+        points = lookup_rows(self.values, flat)
+        points = points if self.scales is None else points * lookup_rows(self.scales, flat)
         return xp.reshape(points, (*objects.shape, -1))
 
     def sample(self, draws: Array) -> Array:
         """Objects (B, R, T) chosen in proportion to their gaps, by uniform `draws` (B, R, T)."""
-        running = namespace(draws).cumulative_sum(self.gaps, axis=2, dtype=wide(draws))
-        # Should the gaps all be 0, this counts past the last object.
-        return search_rows(running, draws * running[..., -1:]) % running.shape[2]
+        return weighted_choice(self.gaps, draws)
 
     def potentials(self, candidates: Array) -> Array:
         """What the gaps would sum to (B, R, T) if each candidate (B, R, T, d) were a centre."""
@@ -97,10 +112,10 @@ class Runs:
         )
 
     def add(self, centers: Array) -> None:
-        """Give each run one more centre (B, R, d)."""
-        parts = self._parts(centers.shape[1])
-        distances = join([self._distances(centers[:, :, None, :], part) for part in parts], axis=3)
-        self.gaps = namespace(centers).minimum(self.gaps, distances[:, :, 0, :])
+        """Give each run more centres (B, R, m, d)."""
+        xp, parts = namespace(centers), self._parts(centers.shape[1] * centers.shape[2])
+        nearest = [xp.min(self._distances(centers, part), axis=2) for part in parts]
+        self.gaps = xp.minimum(self.gaps, join(nearest, axis=2))
 
     def assign(self, centers: Array, active: Array) -> None:
         """Label the points by `centers` (B, R, k, d), and add up the clusters.
@@ -126,18 +141,21 @@ class Runs:
 
         The other runs keep their `centers`, and so does an empty cluster.
         """
-        xp, sizes = namespace(centers), self.sizes[..., None]
-        means = cast(self.sums / at_least(sizes, 1.0) + self.origin[:, None, ...], centers.dtype)
-        means = xp.where(sizes > 0, means, centers)
-        shifts = row_sums(xp.reshape((means - centers) ** 2, (*centers.shape[:2], -1)))
-        active = shifts > settled[:, None]
-        return xp.where(active[..., None, None], means, centers), active
+        sizes = self.sizes[..., None]
+        means = self.sums / at_least(sizes, 1.0) + self.origin[:, None, ...]
+        return _stepped(centers, means, sizes > 0, settled)
+
+    def redirected(self, centers: Array, settled: Array) -> tuple[Array, Array]:
+        """`recentred` on the sphere. Points that add up to 0 keep their centre."""
+        lengths = namespace(centers).sqrt(squared_norms(self.sums))[..., None]
+        has_direction = (lengths > 0) & (self.sizes[..., None] > 0)
+        return _stepped(centers, ratio(self.sums, lengths, 0.0), has_direction, settled)
 
     def inertia(self, centers: Array) -> Array:
         """The sum (B,) of a single run's gaps, free of the matrix product's rounding."""
         labels = as_int(self.labels[:, 0, :])
         return sum(
-            total((self.values[:, part, :] - lookup_rows(centers[:, 0, ...], labels[:, part])) ** 2)
+            total((self._points(part) - lookup_rows(centers[:, 0, ...], labels[:, part])) ** 2)
             for part in self._parts(0)
         )
 
@@ -148,8 +166,12 @@ class Runs:
             return parts
         return split(n, max(len(parts), math.ceil(n / LONGEST_NARROW_SUM)))
 
+    def _points(self, part: slice) -> Array:
+        points = self.values[:, part, :]
+        return points if self.scales is None else points * self.scales[:, part, :]
+
     def _offsets(self, part: slice) -> Array:
-        return self.values[:, part, :] - self.origin
+        return self._points(part) - self.origin
 
     def _distances(self, centers: Array, part: slice) -> Array:
         """Squared distances (B, R, k, points), by a product in the widest float."""
@@ -158,5 +180,13 @@ class Runs:
         offsets, norms = flat - self.origin, self._norms[:, None, part]
         squares = matmul(-2 * offsets, self._offsets(part).mT)
         squares += squared_norms(offsets)[..., None] + norms
-        squares = repaired(squares, cancellation_limit(norms), flat, self.values[:, part, :])
+        squares = repaired(squares, cancellation_limit(norms), flat, self._points(part))
         return xp.reshape(squares, (*centers.shape[:3], -1))
+
+
+def _stepped(centers: Array, means: Array, exist: Array, settled: Array) -> tuple[Array, Array]:
+    xp = namespace(centers)
+    means = xp.where(exist, cast(means, centers.dtype), centers)
+    shifts = row_sums(xp.reshape((means - centers) ** 2, (*centers.shape[:2], -1)))
+    active = shifts > settled[:, None]
+    return xp.where(active[..., None, None], means, centers), active

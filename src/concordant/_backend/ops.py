@@ -11,6 +11,9 @@ from array_api_compat import is_cupy_array, is_jax_array, is_torch_array
 
 from .placement import Array, namespace, on_host, to_host, wide, widen
 
+# Comparing this many with every entry is cheaper than a search of each row in turn.
+_FEW_MARKS = 32
+
 
 def ratio(numerator: Array, denominator: Array, if_empty: Array | float) -> Array:
     """Divide, giving `if_empty` where the denominator is 0."""
@@ -40,6 +43,10 @@ def as_batch(x: Array) -> Array:
 def at_least(x: Array, floor: float) -> Array:
     # The wrapper of CuPy's `clip` synchronises, and torch's `maximum` takes no scalar.
     return x.clamp(min=floor) if is_torch_array(x) else namespace(x).maximum(x, floor)
+
+
+def at_most(x: Array, ceiling: float) -> Array:
+    return x.clamp(max=ceiling) if is_torch_array(x) else namespace(x).minimum(x, ceiling)
 
 
 def arange(stop: int, like: Array, dtype: Any = None) -> Array:
@@ -139,13 +146,36 @@ def search_rows(ranked: Array, marks: Array) -> Array:
     xp = namespace(ranked)
     if is_torch_array(ranked):
         return xp.searchsorted(ranked, marks.contiguous(), side="right")
-    return xp.count_nonzero(ranked[..., None, :] <= marks[..., None], axis=-1)
+    if marks.shape[-1] <= _FEW_MARKS:
+        return xp.count_nonzero(ranked[..., None, :] <= marks[..., None], axis=-1)
+    rows = zip(*(xp.unstack(xp.reshape(x, (-1, x.shape[-1]))) for x in (ranked, marks)))
+    found = [xp.searchsorted(row, own, side="right") for row, own in rows]
+    return as_int(xp.reshape(xp.stack(found), marks.shape))
 
 
 def number_marked(mask: Array, elsewhere: int = 0) -> Array:
     """0, 1, 2, … at the true places along the last axis of `mask`, and `elsewhere` at the rest."""
     xp = namespace(mask)
     return xp.where(mask, xp.cumulative_sum(as_int(mask), axis=-1) - 1, elsewhere)
+
+
+def patched(x: Array, mask: Array, values: Array) -> Array:
+    """Our own `x` (n, ...), with `values` in the rows of a `mask` (n,). It waits for no device."""
+    if on_host(x):
+        return put(x, mask, values)
+    xp = namespace(x)
+    marked = xp.reshape(mask, (-1,) + (1,) * (x.ndim - 1))
+    return xp.where(marked, lookup(values, number_marked(mask)), x)
+
+
+def least_places(x: Array, count: int) -> Array:
+    """Where each row of `x` (r, c) has its `count` least values, in no particular order."""
+    xp = namespace(x)
+    if is_torch_array(x):
+        return x.topk(count, dim=1, largest=False, sorted=False).indices
+    if on_host(x):
+        return np.argpartition(x, count - 1, axis=1)[:, :count]
+    return as_int(xp.argsort(x, axis=1, stable=False)[:, :count])
 
 
 def upper_triangle(side: int, like: Array) -> Array:

@@ -62,6 +62,7 @@ COSTS = {
     "merged_gaps": Cost(64, 64),
     "tile_gradients": Cost(0, 2, triton=_WORKING),
     "Tiles": Cost(16, 1 / 8, triton=_WORKING),
+    "find_nearest": Cost(32, 1 / 8, triton=("float32",)),
     "Tiler": Cost(16, 1 / 8, numba=False, triton=_WORKING),
 }
 

@@ -65,13 +65,13 @@ class Space:
         return of_objects(self.points, objects, square=self.metric == "precomputed")
 
     def tile(self, rows: slice, cols: slice, tiles: Tiles) -> Array:
-        """New distances (B, r, c). The objects `cols` are either all among the `rows`, or none."""
+        """New distances (B, r, c)."""
         tile = self._between(rows, cols, tiles)
         if self.extra is not None:
             tile += self.extra[:, rows, None] + self.extra[:, None, cols]
         elif self._is_zero_to_self:
             return tile
-        overlap = rows.start <= cols.start < rows.stop
+        overlap = cols.start < rows.stop and rows.start < cols.stop
         return without_self_pairs(tile, cols.start - rows.start) if overlap else tile
 
     @property
@@ -196,7 +196,8 @@ def of_objects(values: Array, objects: Array, square: bool) -> Array:
 
 def without_self_pairs(tiles: Array, first: int = 0) -> Array:
     """Our own `tiles` (B, r, c), with 0 wherever row `first` + j meets column j."""
-    xp, (batch, _, cols) = namespace(tiles), tiles.shape
-    diagonal = slice(first * cols, (first + cols) * cols, cols + 1)
+    xp, (batch, rows, cols) = namespace(tiles), tiles.shape
+    start, last = max(0, -first), min(cols, rows - first) - 1
+    diagonal = slice((first + start) * cols + start, (first + last) * cols + last + 1, cols + 1)
     flat = put(xp.reshape(tiles, (batch, -1)), (slice(None), diagonal), 0.0)
     return xp.reshape(flat, tiles.shape)

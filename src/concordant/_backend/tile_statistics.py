@@ -20,7 +20,7 @@ from .placement import Array, namespace, widen
 from .routes import fastest
 from .space import Space, without_self_pairs
 from .threads import split
-from .tiles import Tiles
+from .tiles import MANY_FEATURES, Tiles
 
 MEANS, EXTREMES, SPREAD = "mean distances", "extreme distances", "spread of distances"
 
@@ -32,8 +32,6 @@ GATHERED = {
 }
 _OBJECTS_SAMPLED = 32
 _LEAST_SHARE = 2.0**-20
-# A kernel takes any more features as it takes these.
-_MANY_FEATURES = 40
 
 Statistics = dict[str, Array]
 
@@ -69,7 +67,7 @@ def tiler_for(space: Space, needs: Collection[str], tiles: Tiles) -> Tiler:
     """The fastest tiler for one data set of many tiles, whose objects are sorted by cluster."""
     pairs = space.n**2 if space.suits_kernels else 0
     wanted = tuple(need for need in GATHERED if need in needs)
-    variant = space.metric, min(space.d, _MANY_FEATURES), wanted
+    variant = space.metric, min(space.d, MANY_FEATURES), wanted
     return fastest(Tiler, space.array, pairs, space.d, variant)(space, needs, tiles)
 
 

@@ -21,6 +21,8 @@ from .threads import Item, Outcome
 
 # Kernels take these distances. For the others, the host's only reduce the tiles.
 KERNEL_METRICS = ("euclidean", "sqeuclidean", "manhattan")
+# A card's kernel takes any more features as it takes these.
+MANY_FEATURES = 40
 
 
 def tile_side(like: Array) -> int:

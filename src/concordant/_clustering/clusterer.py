@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -17,14 +18,25 @@ from .._core.index import Index
 from .._core.job import Job
 from .._core.labels import from_codes
 from .._core.memberships import Partition
-from .._core.options import MOST_CLUSTERS, check_count
 from .._inputs.arrays import as_array
 from .._inputs.partitions import read_partitions
 from .estimators import fit_estimator, is_estimator, varied_parameter
-from .lloyd import RESTARTS, fit_kmeans
+from .kmeans import KMeansResult, kmeans
+from .settings import Settings, check_k
 
 ClusterLike: TypeAlias = Callable[[Any, Any], Any] | Any
-"""None, a function `(X, param) -> labels or memberships`, or a scikit-learn style estimator."""
+"""None or a `partial` of `kmeans`, a function `(X, param) -> labels or memberships`, or a
+scikit-learn style estimator."""
+
+
+def _built_in(cluster: ClusterLike) -> Settings | None:
+    """The settings of our k-means, if that is meant and it can be batched."""
+    if cluster is None or cluster is kmeans:
+        return Settings.checked()
+    if not (isinstance(cluster, partial) and cluster.func is kmeans) or cluster.args:
+        return None
+    is_batched = cluster.keywords.keys() <= {"n_init", "max_iter", "metric"}
+    return Settings.checked(**cluster.keywords) if is_batched else None
 
 
 class Clusterer:
@@ -43,7 +55,10 @@ class Clusterer:
         indices: Iterable[Index],
         sets: int = 1,
     ) -> None:
-        self._cluster, self._placement, self._random = cluster, placement, random
+        self._kmeans = _built_in(cluster)
+        cluster = None if self._kmeans else cluster
+        self._cluster: Any = cluster
+        self._placement, self._random = placement, random
         self._job, self._sets = job, sets
         self._soft = any(index.uses_memberships for index in indices)
         # The caller's own indices get an estimator's labels, which is what most of them take.
@@ -75,8 +90,8 @@ class Clusterer:
         self, params: Sequence[Any], data: Features, n: int | None = None, source: str = "X"
     ) -> None:
         """Refuse, before any work, what cannot be done with the data, or with n of its objects."""
-        if self._cluster is None:
-            data.dense()
+        if self._kmeans:
+            self._kmeans.points(data)
         for k in params if self.counts_clusters else ():
             # An estimator may give other values a meaning, as it does None.
             if self._cluster is None or (isinstance(k, Integral) and int(k) > 1):
@@ -85,14 +100,16 @@ class Clusterer:
     def batches(self, like: Features) -> list[slice]:
         """Runs of the data sets that are worth clustering together."""
         count = self._sets
-        if self._cluster is not None:
+        if self._kmeans is None:
             return split(count, count)
-        return set_batches(count, like.n * (like.d + RESTARTS), like.array)
+        return set_batches(count, like.n * (like.d + self._kmeans.restarts), like.array)
 
     def __call__(self, features: Features, param: Any, source: str = "X") -> Partition:
         """Cluster one of `batches`. `source` names it in errors."""
-        if self._cluster is None:
-            fit = fit_kmeans(features.dense(), param, self._random, self._job, planned=self._sets)
+        if self._kmeans:
+            fit = self._kmeans.fit(
+                features, param, self._random, self._job, self._sets, name=source
+            )
             return from_codes(fit.labels, param)
         with _blamed(f"clustering {source} with {self.param_name}={param!r}"):
             return self._read(self._ask(features, param), features.n)
@@ -106,6 +123,7 @@ class Clusterer:
 
     def _read(self, answer: Any, n: int) -> Partition:
         name = "cluster's result"
+        answer = answer.labels if isinstance(answer, KMeansResult) else answer
         if isinstance(answer, tuple) and len(answer) != n:
             raise TypeError(f"{name} is a tuple. Return the labels or the memberships alone.")
         array = for_work(as_array(answer, name))
@@ -123,14 +141,6 @@ def _shape_error(array: Array, n: int) -> ValueError:
         f"cluster returned an array of shape {tuple(array.shape)}, but {n} objects need labels "
         f"({n},) or floating memberships ({n}, k)."
     )
-
-
-def check_k(k: Any, n: int, source: str = "X", name: str = "k") -> int:
-    if check_count(name, k) > n:
-        raise ValueError(
-            f"{name}={k} is more than the {n} objects in {source}. Ask for fewer clusters."
-        )
-    return check_count(name, k, most=MOST_CLUSTERS)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -63,8 +63,9 @@ class Caller(NamedTuple):
         return to_device_of(scores, subject.array)
 
 
-def needs_of(indices: Iterable[Index]) -> set[str]:
-    return {need for index in indices for need in index.needs}
+def needs_of(indices: Iterable[Index]) -> set[Hashable]:
+    asked = [(need, index.options) for index in indices for need in index.needs]
+    return {(need, options[need]) if need in options else need for need, options in asked}
 
 
 def report(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -31,7 +31,7 @@ class Clustering:
     features: Features | None
     partition: Partition
     job: Job = field(default_factory=Job)
-    needs: Collection[str] = ()
+    needs: Collection[Hashable] = ()
     metric: Distance = "euclidean"
     kept: Array = None
     centres: Features | None = None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, ClassVar
 
@@ -37,6 +37,8 @@ class Features:
     batched: bool = False
     origin: Array = None
     has_gaps: bool = False
+    # Statistics of the data alone, which outlast the partitions that they are scored with.
+    memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     is_sparse: ClassVar[bool] = False
     are_points: ClassVar[bool] = True
@@ -120,6 +122,8 @@ class Features:
         return self.holding(join([self.coordinates_of(points) for points in sets]))
 
     def rows(self, rows: slice) -> Features:
+        if self.batch == 1:
+            return self
         origin = None if self.origin is None else batch_rows(self.origin, rows)
         return replace(self, _values=batch_rows(self._values, rows), origin=origin)
 

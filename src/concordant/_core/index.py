@@ -13,7 +13,7 @@ from .._backend.placement import Array
 from .metrics import read_metric
 from .options import NOISE, bound, check_choice, options_of
 
-Kind: TypeAlias = Literal["hard", "soft", "internal", "membership"]
+Kind: TypeAlias = Literal["hard", "soft", "internal", "membership", "data"]
 Direction: TypeAlias = Literal["higher", "lower"]
 
 
@@ -29,8 +29,8 @@ class Index:
         The public function, with the options set.
     kind : str or None
         ``"hard"``: two labelings. ``"soft"``: two partitions, either or both soft.
-        ``"internal"``: data and a partition. ``"membership"``: a partition alone. None for a
-        function of your own.
+        ``"internal"``: data and a partition. ``"membership"``: a partition alone.
+        ``"data"``: the data alone. None for a function of your own.
     direction : str or None
         ``"higher"`` or ``"lower"``: which way is better.
     range : tuple of float
@@ -75,7 +75,10 @@ class Index:
     options: Mapping[str, Any] = field(default_factory=dict)
     statistic: Callable[[Any], Any] | None = None
     # A hint of what the formula will ask of a pass over the data, so that one pass serves all.
+    # One that names an option is passed on with its value, if that is set.
     needs: tuple[str, ...] = ()
+    # Whether a subject is within its limits, if it has any. If not, "all" leaves it out.
+    fits: Callable[[Any], bool] | None = None
     # Whether each pair's term is rounded in the input's precision, even against labels.
     narrow_terms: bool = False
     # The name in the catalog, under which it is pickled.
@@ -153,7 +156,7 @@ class Index:
         if self.kind is not None:
             unwanted = {*self.options, *(() if self.uses_metric else ["metric"])}
             settings = {name: value for name, value in settings.items() if name not in unwanted}
-        given = [first] if second is None else [first, second]
+        given = [first] if second is None or self.kind == "data" else [first, second]
         given = [second] if self.kind == "membership" else given
         return self.function(*given, **settings)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -28,7 +28,7 @@ class Pair:
     a: Partition
     b: Partition
     job: Job = field(default_factory=Job)
-    needs: Collection[str] = ()
+    needs: Collection[Hashable] = ()
     unpermuted: Pair | None = None
     differentiable: bool = False
     sample_weight: Array = None

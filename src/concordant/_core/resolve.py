@@ -14,7 +14,7 @@ IndexLike: TypeAlias = str | Index | Callable[..., Any]
 Indices: TypeAlias = IndexLike | Iterable[IndexLike] | Mapping[str, IndexLike] | None
 
 COMPARISONS: tuple[Kind, ...] = ("hard", "soft")
-EVALUATIONS: tuple[Kind, ...] = ("internal", "membership")
+EVALUATIONS: tuple[Kind, ...] = ("internal", "membership", "data")
 
 
 def index(

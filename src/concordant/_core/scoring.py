@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from pathlib import Path
 from sys import _getframe
 from typing import NamedTuple, Protocol, Self, TypeVar
@@ -36,7 +36,7 @@ class Subject(Protocol):
     """A batch of things to score: two partitions, or a partition and its data."""
 
     job: Job
-    needs: Collection[str]
+    needs: Collection[Hashable]
 
     def chunks(self) -> Sequence[slice]:
         """Runs of batch rows that are small enough to be scored together."""

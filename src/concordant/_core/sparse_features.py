@@ -72,9 +72,6 @@ class SparseFeatures(Features):
         measure = partial(sparse_distances, metric=metric, pairs=self.n**2)
         return MeasuredSpace([points], metric, extra, measures=[measure])
 
-    def rows(self, rows: slice) -> Features:
-        return self
-
     def subset(self, objects: Array, square: bool = False) -> Features:
         return self.holding(self.matrix[to_host(objects)])
 

@@ -25,6 +25,7 @@ def read_clustering(
     noise: str = "cluster",
     *,
     name: str = "labels",
+    data_name: str = "X",
     hard: bool = True,
     metric: MetricLike | Distance = "euclidean",
     job: Job | None = None,
@@ -32,8 +33,8 @@ def read_clustering(
 ) -> tuple[Clustering, Delivery]:
     """Read data (or None) and a partition of them, called `name`, onto the device of the call."""
     distance = read_metric(metric)
-    x, data = (None, []) if X is None else as_data(X)
-    check_alignment({"X": X, name: a})
+    x, data = (None, []) if X is None else as_data(X, data_name)
+    check_alignment({data_name: X, name: a})
     is_condensed = x is not None and x.ndim == 1 and distance == "precomputed"
     n = None if x is None or is_condensed else x.shape[max(0, x.ndim - 2)]
     (partition,), delivery = read_partitions(
@@ -41,7 +42,7 @@ def read_clustering(
     )
     features = None
     if x is not None:
-        features = _read_data(x, name, partition, distance)
+        features = _read_data(x, (data_name, name), partition, distance)
         is_for_scipy = isinstance(distance, HostMetric) and on_host(features.array)
         if not is_for_scipy and features.fits(delivery.placement):
             features = features.moved(delivery.placement)
@@ -51,14 +52,16 @@ def read_clustering(
     return Clustering(features, partition, job or Job(), metric=distance), delivery
 
 
-def _read_data(x: Array, name: str, partition: Partition, metric: Distance) -> Features:
+def _read_data(
+    x: Array, names: tuple[str, str], partition: Partition, metric: Distance
+) -> Features:
     if metric == "precomputed":
         features = read_distances(x, partition.n)
     else:
         kept, n = partition.present, x.shape[max(0, x.ndim - 2)]
         kept = None if kept is None or n != partition.n else namespace(kept).any(kept, axis=0)
-        features = (read_with_gaps if allows_gaps(metric) else read_features)(x, "X", kept)
-    check_lengths(("X", name), (features.batch, features.n, features.d), extent_of(partition))
+        features = (read_with_gaps if allows_gaps(metric) else read_features)(x, names[0], kept)
+    check_lengths(names, (features.batch, features.n, features.d), extent_of(partition))
     return features
 
 

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from .._backend.ops import cast, epsilon
+from .._backend.ops import cast, epsilon, join
 from .._backend.placement import (
     Array,
     ArrayLike,
+    Placement,
     has_float64,
     namespace,
     to_device_of,
@@ -51,6 +54,24 @@ def read_with_gaps(x: Array, name: str = "X", kept: Array = None) -> Features:
             sets = values.reshape(-1, *values.shape[-2:])
             return Features(widen(sets), batched=values.ndim == 3, has_gaps=True)
     return read_features(x, name, kept)
+
+
+def stacked(parts: Sequence[Features]) -> Features:
+    """The objects of several data sets on one device, one after another, in one unit."""
+    first = parts[0]
+    if len(parts) == 1:
+        return first
+    if first.is_sparse:
+        from scipy.sparse import vstack
+
+        return read_sparse(vstack([x.in_given_units() for x in parts]))
+    if all(x.unit == first.unit and x.origin is first.origin for x in parts):
+        dtype = namespace(first.array).result_type(*(x.array.dtype for x in parts))
+        whole = first.holding(join([cast(x.dense(), dtype) for x in parts], axis=1))
+        return replace(whole, has_gaps=any(x.has_gaps for x in parts))
+    parts = [x if has_float64(x.array) else x.moved(Placement()) for x in parts]
+    values = join([x.restored(x.block(slice(None))) for x in parts], axis=1)
+    return read_with_gaps(values) if any(x.has_gaps for x in parts) else read_features(values)
 
 
 def in_range(given: Features, name: str, kept: Array = None) -> Features:

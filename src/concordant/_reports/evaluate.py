@@ -42,8 +42,8 @@ def evaluate(
         memberships, partition_coefficient, partition_entropy and xie_beni. Precomputed distances
         have no centroids, so there the default is silhouette, dunn and incidence_correlation.
     metric : str or callable
-        The distance for silhouette, fuzzy_silhouette, dunn and incidence_correlation. Indices of
-        centroids are Euclidean by definition.
+        The distance for the silhouettes, the indices of neighbours, dunn and
+        incidence_correlation. Indices of centroids are Euclidean by definition.
     noise : {"cluster", "drop", "singletons"}
         What the label −1 means.
     progress : bool
@@ -100,4 +100,6 @@ def defaults_for(metric: Distance, memberships: bool) -> list[str]:
 def _applies(index: Index, clustering: Clustering) -> bool:
     has_data = clustering.features is not None
     fits = index.uses_metric or clustering.has_coordinates
-    return index.kind == "membership" or (has_data and fits)
+    if not (has_data and fits):
+        return index.kind == "membership"
+    return index.fits is None or index.fits(clustering)

@@ -29,6 +29,8 @@ class Scorer:
                 f"The index {self.name!r} compares with true labels, but y is None. Call "
                 "fit(X, y), or choose an internal index such as 'silhouette'."
             )
+        if self.against == "X alone":
+            return self.sign * float(self.function(X, **self.options))
         given = {"X": [X], "y": [y], None: []}[self.against]
         score = self.function(*given, self._partition(estimator, X), **self.options)
         return self.sign * float(score)
@@ -96,10 +98,12 @@ def scorer(
             'For a function of your own, pass direction="higher" or "lower", and against="X" '
             'if it is f(X, labels) or against="y" if it is f(y, labels).'
         )
-    first = {None: against, "internal": "X", "membership": None}.get(chosen.kind, "y")
+    first = {None: against, "internal": "X", "membership": None, "data": "X alone"}.get(
+        chosen.kind, "y"
+    )
     if chosen.kind is None:
         check_choice("against", against, ("X", "y"))
-    elif against not in (None, first):
+    elif against not in (None, first and first[0]):
         raise ValueError(f"against={against!r} does not apply to {chosen.name!r}. Leave it out.")
     chosen.with_options(**options)  # A search would turn a mistake into a NaN for every candidate.
     sign = 1 if direction == "higher" else -1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeGuard
@@ -41,7 +41,7 @@ class Table:
     unpermuted: Table | None = None
     memo: dict[Any, Any] = field(default_factory=dict)
     job: Job = field(default_factory=partial(Job, progress=False))
-    needs: Collection[str] = ()
+    needs: Collection[Hashable] = ()
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _STORED}

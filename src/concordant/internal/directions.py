@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
+from itertools import accumulate
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from .._core.clustering import Clustering
 from .._core.features import Features
 from .._core.shared import shared
 from .._core.sparse_features import SparseFeatures
+from .._inputs.features import stacked
 
 ANGULAR = ("cosine", "correlation")
 _ROWS_IN_REFERENCE = 5
@@ -22,31 +25,39 @@ _ROWS_IN_REFERENCE = 5
 
 @shared
 def directions_of(clustering: Clustering) -> tuple[Features, Array]:
+    return directions([clustering.data], clustering.metric == "correlation")
+
+
+def directions(parts: Sequence[Features], centres: bool) -> tuple[Features, Array]:
     """Points whose squared distances are twice the metric's, and their `Space.extra`.
 
     A row with no direction is at distance 1 from all others, as a row of zeros is under
     scikit-learn's cosine. Sparse rows keep their means, without which they would be dense.
     """
-    data, centres = clustering.data, clustering.metric == "correlation"
-    if isinstance(data, SparseFeatures):
+    like = parts[0].array
+    if parts[0].is_sparse:
+        data = stacked(parts)
+        assert isinstance(data, SparseFeatures)
         matrix = transformed(data.matrix, partial(_sparse_directions, centres=centres))
         sizes = [per_row(np.maximum, np.abs(x.data), x) for _, x in row_blocks(matrix)]
-        return SparseFeatures(matrix), _extra(np.concat(sizes)[None, :] == 0, data.array)
+        return SparseFeatures(matrix), _extra(np.concat(sizes)[None, :] == 0, like)
     # In float32, nearly parallel rows would lose their differences.
-    wide = data if has_float64(data.array) else data.moved(Placement())
+    wide = [x if has_float64(like) else x.moved(Placement()) for x in parts]
     points, extra = _on_sphere(wide, centres)
-    extra = None if extra is None else to_device_of(extra, data.array)
-    return Features(to_device_of(points, data.array)), extra
+    return Features(to_device_of(points, like)), None if extra is None else to_device_of(
+        extra, like
+    )
 
 
 def _extra(is_zero: Array, like: Array) -> Array:
     return cast(is_zero, like.dtype) if bool(namespace(like).any(is_zero)) else None
 
 
-def _on_sphere(features: Features, centres: bool) -> tuple[Array, Array]:
-    like, xp = features.array, namespace(features.array)
+def _on_sphere(parts: Sequence[Features], centres: bool) -> tuple[Array, Array]:
+    first = parts[0]
+    like, xp = first.array, namespace(first.array)
 
-    def directions(objects: slice) -> tuple[Array, Array]:
+    def unit_rows(features: Features, objects: slice) -> tuple[Array, Array]:
         block = features.block(objects)
         block = block if features.origin is None else block + features.origin
         if centres:
@@ -60,18 +71,23 @@ def _on_sphere(features: Features, centres: bool) -> tuple[Array, Array]:
         return block, is_zero[..., 0]
 
     # Relative to a point among them, nearly parallel rows keep their digits in working precision.
-    reference = origin_of(directions(slice(0, min(features.n, _ROWS_IN_REFERENCE)))[0])
-    points = empty((features.batch, features.n, features.d), like)
+    reference = origin_of(unit_rows(first, slice(0, min(first.n, _ROWS_IN_REFERENCE)))[0])
+    starts = list(accumulate((x.n for x in parts), initial=0))
+    dtype = xp.result_type(*(x.array.dtype for x in parts))
+    points = empty((first.batch, starts[-1], first.d), like, dtype)
 
-    def fill(objects: slice) -> Array:
+    def fill(run: tuple[Features, int, slice]) -> Array:
         nonlocal points
-        block, is_zero = directions(objects)
-        points = put(points, (slice(None), objects, ...), cast(block - reference, like.dtype))
+        features, start, objects = run
+        block, is_zero = unit_rows(features, objects)
+        places = slice(start + objects.start, start + objects.stop)
+        points = put(points, (slice(None), places, ...), cast(block - reference, dtype))
         return is_zero
 
-    parts = blocks(features.n, features.batch * features.d, like)
-    is_zero = xp.concat(map_blocks(fill, parts, like), axis=1)
-    return points, _extra(is_zero, like)
+    width = first.batch * first.d
+    runs = [(x, start, run) for x, start in zip(parts, starts) for run in blocks(x.n, width, like)]
+    is_zero = xp.concat(map_blocks(fill, runs, like), axis=1)
+    return points, _extra(is_zero, points)
 
 
 def _sparse_directions(rows: Sparse, centres: bool) -> np.ndarray:

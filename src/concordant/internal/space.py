@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from functools import partial
 
+from .._backend.placement import Array
 from .._backend.space import MeasuredSpace, Space
 from .._backend.sparse import centred_squares, compacted
 from .._core.clustering import Clustering
-from .._core.metrics import HostMetric
+from .._core.features import Features
+from .._core.metrics import Distance, HostMetric
 from .._core.shared import shared
 from .._core.sparse_features import SparseFeatures
 from .directions import ANGULAR, directions_of
@@ -16,13 +18,21 @@ from .host_space import host_space
 
 @shared
 def space_of(clustering: Clustering) -> Space:
-    metric, data = clustering.metric, clustering.data
+    if clustering.metric in ANGULAR:
+        return angular_space(clustering.metric, *directions_of(clustering))
+    return plain_space(clustering.metric, clustering.data)
+
+
+def plain_space(metric: Distance, data: Features) -> Space:
     if isinstance(metric, HostMetric):
         return host_space(metric, data)
-    if metric not in ANGULAR:
-        return (data.nonzero() if metric == "jaccard" else data).space(metric)
-    directions, extra = directions_of(clustering)
+    return (data.nonzero() if metric == "jaccard" else data).space(metric)
+
+
+def angular_space(metric: Distance, directions: Features, extra: Array) -> Space:
     if metric == "correlation" and isinstance(directions, SparseFeatures):
-        measure = partial(centred_squares, d=data.d)
-        return MeasuredSpace([compacted(directions.matrix)], metric, extra, measures=[measure])
+        measure = partial(centred_squares, d=directions.d)
+        return MeasuredSpace(
+            [compacted(directions.matrix)], "correlation", extra, measures=[measure]
+        )
     return directions.space("sqeuclidean", extra)

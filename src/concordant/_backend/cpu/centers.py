@@ -1,8 +1,7 @@
-"""Kernels for `Runs`: a tile of points stays in cache while every run's centres pass over it."""
+"""`Runs` by kernels, and their loops over whole clusters."""
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
@@ -10,33 +9,36 @@ import numpy as np
 from .. import centers as portable
 from ..ops import total
 from ..placement import Array
-from ..threads import split, thread_count, thread_map
+from ..threads import split, thread_count
 from .jit import kernel
-from .rows import ROWS, WIDTH, squared_rows
+from .nearest_centers import assign, reassign, try_centers
+from .panels import aligned, empty_panels, lanes_of, pack, run_spread
 
-# A tile's width is a multiple of this, so that the vector loops have no remainder.
-_LANES = 16
-# Steps worth waking the threads for, and the most between two chances for Ctrl-C.
-_THREADED_WORK = 2**21
-_LONGEST_WORK = 2**31
-_SHORT_WORK = 2**27
+_SHORT_WORK = 2**28
 # What comparing and storing a distance costs, in features.
 _OVERHEAD = 6
+# With so many coordinates in a run's centres, skipping pays while at most this share of them move.
+_MANY_COORDINATES, _FEW_MOVED = 2**11, 0.65
+_PANELS_SUMMED = 16
 
 
 class Runs(portable.Runs):
-    """`Runs` on the host. It skips finished runs, and re-sums only the points that moved."""
+    """It skips finished runs and centres at rest, and re-sums only the points that moved."""
 
-    def __init__(self, values: Array) -> None:
-        batch, n, d = values.shape
-        count = math.ceil(n / WIDTH)
-        self.values = np.ascontiguousarray(values).view()
+    def _prepare(self) -> Array:
+        batch, n, d = self.values.shape
+        self.values = np.ascontiguousarray(self.values).view()
         self.values.flags.writeable = False  # One compiled version serves every input.
-        self.origin, self.variance = portable.origin_of(values), np.empty(batch)
-        self._tiles = np.zeros(
-            (batch, count, d, _LANES * math.ceil(n / count / _LANES)), values.dtype
-        )
-        _spread(_pack, batch, values.size * 16, self.values, self.variance, self._tiles)
+        self._panels = empty_panels((batch,), n, d, self.values.dtype)
+        self._scales = np.ones((batch, 0), self.values.dtype)
+        if self.scales is not None:
+            self._scales = np.ascontiguousarray(self.scales[..., 0])
+        groups = -(-self._panels.shape[1] // _PANELS_SUMMED)
+        moments = np.zeros((2, batch, groups, d))
+        arrays = self.values, self._scales, self.origin, self._panels, moments
+        run_spread(_pack, batch * groups, self.values.size * 32, *arrays)
+        means, squares = moments.sum(axis=2) / n
+        return np.maximum((squares - means**2).sum(axis=1), 0) / d
 
     @staticmethod
     def shares(values: Array, centers: int) -> list[slice]:
@@ -46,40 +48,59 @@ class Runs(portable.Runs):
         return split(batch, min(thread_count(), 4) if is_short else 1)
 
     def restart(self, runs: int) -> None:
-        (batch, count, _, width), n = self._tiles.shape, self.values.shape[1]
+        (batch, count, _, lanes), n = self._panels.shape, self.values.shape[1]
         dtype = self.values.dtype
-        # The padding's gaps stay 0, so that it weighs nothing.
-        self._gaps = np.zeros((batch, runs, count * width), dtype)
+        # While centres are added, the padding's gaps stay 0, so that it weighs nothing.
+        self._gaps = aligned((batch, runs, count * lanes), dtype)
         self._labels = np.zeros(self._gaps.shape, np.int32)
         self._summed_as = np.full((batch, runs, n), -1, np.int32)
-        self._tile_gaps = np.empty((batch, runs, count))
         self.sums = None
         self.gaps, self.labels = self._gaps[..., :n], self._labels[..., :n]
         self.gaps[...] = np.finfo(dtype).max
 
     def sample(self, draws: Array) -> Array:
         objects = np.empty(draws.shape, np.int64)
-        _sample(self._gaps, self._tile_gaps, draws.copy(), objects)
+        _sample(self._gaps, self._panel_gaps, draws.copy(), objects)
         return np.minimum(objects, self.values.shape[1] - 1)
 
     def potentials(self, candidates: Array) -> Array:
-        by_tile = np.empty((*candidates.shape[:3], self._tiles.shape[1]))
-        self._over_tiles(_try_centers, candidates.size, candidates, self._gaps, False, by_tile)
-        return np.einsum("...t->...", by_tile)
+        return np.einsum("...t->...", self._tried(candidates, keep=False))
 
     def add(self, centers: Array) -> None:
-        centers, by_tile = centers[:, :, None, :].copy(), self._tile_gaps[:, :, None, :]
-        self._over_tiles(_try_centers, centers.size, centers, self._gaps, True, by_tile)
+        self._panel_gaps = self._tried(centers, keep=True)[:, :, -1, :].copy()
+
+    def _tried(self, centers: Array, keep: bool) -> Array:
+        sums = np.empty((*centers.shape[:3], self._panels.shape[1]))
+        centers = np.ascontiguousarray(centers)
+        self._over_panels(try_centers, centers.size, centers, self._gaps, keep, sums)
+        return sums
 
     def assign(self, centers: Array, active: Array) -> None:
+        afresh, centers = active, np.ascontiguousarray(centers)
         if self.sums is None:
             self.sums, self.sizes = np.zeros(centers.shape), np.zeros(centers.shape[:3])
-        running = int(np.count_nonzero(active))
-        work = running * centers[0, 0].size
-        self._over_tiles(_assign, work, centers, active, self._gaps, self._labels)
-        moves = self.values, self.origin, active, self._labels, self._summed_as
-        work = running * self.values[0].size + self.gaps.size
-        _spread(_move, active.size, work, *moves, self.sums, self.sizes)
+        elif centers[0, 0].size >= _MANY_COORDINATES:
+            afresh = self._reassign(centers, active)
+        self._centers = centers
+        work = int(np.count_nonzero(afresh)) * centers[0, 0].size
+        self._over_panels(assign, work, centers, afresh, self._gaps, self._labels)
+        moves = self.values, self._scales, self.origin, active, self._labels, self._summed_as
+        work = int(np.count_nonzero(active)) * self.values[0].size + self.gaps.size
+        parts = thread_count() if active.size == 1 else 1  # A lone run's clusters are shared out.
+        run_spread(_move, active.size * parts, 2 * work, parts, *moves, self.sums, self.sizes)
+        np.copyto(self._summed_as, self.labels)
+
+    def _reassign(self, centers: Array, active: Array) -> Array:
+        """Label the runs in which few centres moved, and return the other `active` ones."""
+        moved = np.any(centers != self._centers, axis=3)
+        shares = moved.mean(axis=2)
+        for b, run in np.argwhere(active & (shares > 0) & (shares <= _FEW_MOVED)):
+            panels = self._panels[b]
+            arrays = (x[b, run] for x in (centers, moved, self._gaps, self._labels))
+            run_spread(
+                reassign, len(panels), panels.size * int(moved[b, run].sum()), panels, *arrays
+            )
+        return active & (shares > _FEW_MOVED)
 
     def recentred(self, centers: Array, settled: Array) -> tuple[Array, Array]:
         means, active = np.empty(centers.shape, centers.dtype), np.empty(centers.shape[:2], bool)
@@ -90,65 +111,42 @@ class Runs(portable.Runs):
     def inertia(self, centers: Array) -> Array:
         return total(self.gaps)
 
-    def _over_tiles(self, loop: Any, coordinates: int, *arguments: Any) -> None:
-        batch, count, d, width = self._tiles.shape
-        work = coordinates // d * (d + _OVERHEAD) * count * width
-        _spread(loop, batch * count, work, self._tiles, *arguments)
-
-
-def _spread(loop: Any, length: int, work: int, *arguments: Any) -> None:
-    """Run `loop(start, stop, *arguments)` over a range, on threads if it is worth it."""
-    parts = 1 if work < _THREADED_WORK else thread_count() * math.ceil(work / _LONGEST_WORK)
-    thread_map(lambda part: loop(part.start, part.stop, *arguments), split(length, parts))
+    def _over_panels(self, loop: Any, coordinates: int, *arguments: Any) -> None:
+        batch, count, d, lanes = self._panels.shape
+        work = coordinates // d * (d + _OVERHEAD) * count * lanes
+        run_spread(loop, batch * count, work, self._panels, *arguments)
 
 
 @kernel
-def _pack(start: int, stop: int, values: Array, variance: Array, tiles: Array) -> None:
-    _, n, d = values.shape
-    width = tiles.shape[3]
-    mean = np.empty(d)
-    for b in range(start, stop):
-        points = values[b]
-        for c in range(d):
-            mean[c] = 0
-        for i in range(n):
-            for c in range(d):
-                mean[c] += points[i, c]
-        for c in range(d):
-            mean[c] /= n
-        squares = 0.0
-        for first in range(0, n, _LANES):
-            tile, offset = tiles[b, first // width], first % width
-            for c in range(d):
-                for j in range(min(_LANES, n - first)):
-                    tile[c, offset + j] = points[first + j, c]
-                    squares += (points[first + j, c] - mean[c]) ** 2
-        variance[b] = squares / (n * d)
-
-
-@kernel
-def _try_centers(
-    start: int, stop: int, tiles: Array, centers: Array, gaps: Array, keep: bool, sums: Array
+def _pack(
+    start: int,
+    stop: int,
+    values: Array,
+    scales: Array,
+    origin: Array,
+    panels: Array,
+    moments: Array,
 ) -> None:
-    """Each tile's sum of gaps (B, R, T, tiles) with each centre added; `keep` stores the gaps."""
-    _, count, d, width = tiles.shape
-    _, runs, trials, _ = centers.shape
-    out = np.empty(ROWS * WIDTH, tiles.dtype)
+    """Fill groups of panels, and sum each group's offsets from the origin and their squares."""
+    (_, n, d), groups, lanes = values.shape, moments.shape[2], lanes_of(panels)
     for item in range(start, stop):
-        b, t = item // count, item % count
-        columns = centers[b].reshape(runs * trials, d).T
-        for row in range(runs * trials):
-            if row % ROWS == 0:
-                squared_rows(columns, row, tiles[b, t], 0, width, out)
-            run = row // trials
-            distances, nearest = out[row % ROWS * WIDTH :], gaps[b, run, t * width :]
-            summed = out.dtype.type(0)
-            for j in range(width):
-                summed += min(distances[j], nearest[j])
-            sums[b, run, row % trials, t] = summed
-            if keep:
-                for j in range(width):
-                    nearest[j] = min(distances[j], nearest[j])
+        b, group = item // groups, item % groups
+        for place in range(group * _PANELS_SUMMED, (group + 1) * _PANELS_SUMMED):
+            first = place * lanes
+            if first >= n:
+                break
+            panel, count = panels[b, place], min(lanes, n - first)
+            pack(values[b], first, panel)
+            for c in range(d):
+                if scales.size:
+                    for j in range(count):
+                        panel[c, j] *= scales[b, first + j]
+                summed = squares = 0.0
+                for j in range(count):
+                    offset = panel[c, j] - origin[b, 0, c]
+                    summed, squares = summed + offset, squares + offset * offset
+                moments[0, b, group, c] += summed
+                moments[1, b, group, c] += squares
 
 
 @kernel
@@ -165,63 +163,27 @@ def _passing(weights: Array, mark: float) -> tuple[int, float]:
 
 
 @kernel
-def _sample(gaps: Array, tile_gaps: Array, draws: Array, objects: Array) -> None:
+def _sample(gaps: Array, panel_gaps: Array, draws: Array, objects: Array) -> None:
     batch, runs, trials = draws.shape
-    width = gaps.shape[2] // tile_gaps.shape[2]
+    width = gaps.shape[2] // panel_gaps.shape[2]
     for b in range(batch):
         for run in range(runs):
             whole = 0.0
-            for weight in tile_gaps[b, run]:
+            for weight in panel_gaps[b, run]:
                 whole += weight
             for trial in range(trials):
-                t, rest = _passing(tile_gaps[b, run], draws[b, run, trial] * whole)
+                t, rest = _passing(panel_gaps[b, run], draws[b, run, trial] * whole)
                 j, _ = _passing(gaps[b, run, t * width : (t + 1) * width], rest)
                 objects[b, run, trial] = t * width + j
-
-
-@kernel
-def _assign(
-    start: int, stop: int, tiles: Array, centers: Array, active: Array, gaps: Array, labels: Array
-) -> None:
-    _, count, d, width = tiles.shape
-    _, runs, k, _ = centers.shape
-    out = np.empty(ROWS * WIDTH, tiles.dtype)
-    # The centres of the active runs, side by side, so that no register block is part empty.
-    live, columns, alive = np.empty(runs, np.int64), np.empty((runs * k, d), tiles.dtype), 0
-    for item in range(start, stop):
-        b, t = item // count, item % count
-        if item == start or t == 0:
-            alive = 0
-            for run in range(runs):
-                if active[b, run]:
-                    for center in range(k):
-                        for c in range(d):
-                            columns[alive * k + center, c] = centers[b, run, center, c]
-                    live[alive] = run
-                    alive += 1
-        used, tile, row = columns[: alive * k].T, tiles[b, t], 0
-        for run in live[:alive]:
-            nearest, named = gaps[b, run, t * width :], labels[b, run, t * width :]
-            for center in range(k):
-                if row % ROWS == 0:
-                    squared_rows(used, row, tile, 0, width, out)
-                distances, label = out[row % ROWS * WIDTH :], np.int32(center)
-                row += 1
-                if center == 0:
-                    for j in range(width):
-                        nearest[j], named[j] = distances[j], label
-                    continue
-                # Arithmetic, because a choice would be compiled to a slow masked store.
-                for j in range(width):
-                    named[j] = max(named[j], np.int32(label * (distances[j] < nearest[j])))
-                    nearest[j] = min(distances[j], nearest[j])
 
 
 @kernel
 def _move(
     start: int,
     stop: int,
+    parts: int,
     values: Array,
+    scales: Array,
     origin: Array,
     active: Array,
     labels: Array,
@@ -230,25 +192,27 @@ def _move(
     sizes: Array,
 ) -> None:
     """Take each point whose label changed out of its old cluster's sum, and into its new one's."""
-    (_, n, d), runs = values.shape, active.shape[1]
+    (_, n, d), (_, runs, k) = values.shape, sizes.shape
     offset = np.empty(d)
     for item in range(start, stop):
-        b, run = item // runs, item % runs
+        b, run, part = item // parts // runs, item // parts % runs, item % parts
         if not active[b, run]:
             continue
         points, base, totals, counts = values[b], origin[b, 0], sums[b, run], sizes[b, run]
         now, before = labels[b, run], summed_as[b, run]
+        low, high = k * part // parts, k * (part + 1) // parts
         for i in range(n):
             new, old = now[i], before[i]
-            if new == old:
+            if new == old or not (low <= new < high or low <= old < high):
                 continue
-            before[i] = new
-            counts[new] += 1
+            scale = scales[b, i] if scales.size else points.dtype.type(1)
             for c in range(d):  # Apart, or the compiler could regroup the terms.
-                offset[c] = points[i, c] - base[c]
-            for c in range(d):
-                totals[new, c] += offset[c]
-            if old >= 0:
+                offset[c] = points[i, c] * scale - base[c]
+            if low <= new < high:
+                counts[new] += 1
+                for c in range(d):
+                    totals[new, c] += offset[c]
+            if low <= old < high:
                 counts[old] -= 1
                 for c in range(d):
                     totals[old, c] -= offset[c]

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..ops import contiguous
 from ..placement import Array
-from .jit import kernel
-from .rows import ROWS, WIDTH, manhattan_rows, squared_rows
+from .jit import inlined, kernel
+from .lanes import root_of, store
+from .panels import ROWS, empty_panels, lanes_of, pack, six_rows
+
+# So many stay in the second-level cache.
+_PACKED_COORDINATES = 2**15
 
 
 @kernel
@@ -43,29 +46,45 @@ def finish_products(
                     row[j] = np.sqrt(row[j])
 
 
+@inlined
+def _fill(a: Array, b: Array, panels: Array, squared: bool, root: bool, tile: Array) -> None:
+    (rows, cols), lanes = tile.shape, lanes_of(tile)
+    edge = np.empty(lanes, tile.dtype)
+    for left in range(0, cols, len(panels) * lanes):
+        count = min(len(panels), -(-(cols - left) // lanes))
+        for panel in range(count):
+            pack(b, left + panel * lanes, panels[panel])
+        for top in range(0, rows, ROWS):
+            for panel in range(count):
+                i, first = top, left + panel * lanes
+                for distances in six_rows(a, top, panels, panel, squared):
+                    distances = root_of(distances) if root else distances
+                    if i < rows and first + lanes <= cols:
+                        store(tile, i * cols + first, distances)
+                    elif i < rows:
+                        store(edge, 0, distances)
+                        for j in range(cols - first):
+                            tile[i, first + j] = edge[j]
+                    i += 1
+
+
 @kernel
-def _fill_tiles(a: Array, b: Array, squared: bool, root: bool, tiles: Array) -> None:
-    """`tiles` (B, r, c) from `a` (B, d, r) and `b` (B, d, c); either may have a single row."""
-    out = np.empty(ROWS * WIDTH, tiles.dtype)
-    batch, rows, cols = tiles.shape
-    for n in range(batch):
-        left, right = a[min(n, len(a) - 1)], b[min(n, len(b) - 1)]
-        for start in range(0, cols, WIDTH):
-            width = min(WIDTH, cols - start)
-            for i in range(0, rows, ROWS):
-                if squared:
-                    squared_rows(left, i, right, start, width, out)
-                else:
-                    manhattan_rows(left, i, right, start, width, out)
-                for r in range(min(ROWS, rows - i)):
-                    source, target = out[r * WIDTH :], tiles[n, i + r, start:]
-                    for j in range(width):
-                        target[j] = np.sqrt(source[j]) if root else source[j]
+def _fill_tiles(a: Array, b: Array, panels: Array, squared: bool, root: bool, tiles: Array) -> None:
+    """`tiles` (B, r, c) from `a` (B, r, d) and `b` (B, c, d); either may have a single row."""
+    for n in range(len(tiles)):
+        rows, cols = a[min(n, len(a) - 1)], b[min(n, len(b) - 1)]
+        if squared:
+            _fill(rows, cols, panels, True, root, tiles[n])
+        else:
+            _fill(rows, cols, panels, False, False, tiles[n])
 
 
 def by_differences(a: Array, b: Array, metric: str) -> Array:
-    tiles = np.empty((max(len(a), len(b)), a.shape[2], b.shape[2]), a.dtype)
-    _fill_tiles(contiguous(a), contiguous(b), metric != "manhattan", metric == "euclidean", tiles)
+    """Distances (B, r, c) between points as columns, however those lie in memory."""
+    (_, d, rows), cols = a.shape, b.shape[2]
+    tiles = np.empty((max(len(a), len(b)), rows, cols), a.dtype)
+    panels = empty_panels((), min(cols, max(1, _PACKED_COORDINATES // d)), d, a.dtype)
+    _fill_tiles(a.mT, b.mT, panels, metric != "manhattan", metric == "euclidean", tiles)
     return tiles
 
 

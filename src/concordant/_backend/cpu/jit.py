@@ -54,8 +54,16 @@ class _Cache(FunctionCache):
             super().save_overload(signature, result)
 
 
+_OPTIONS = {"nogil": True, "fastmath": True, "error_model": "numpy"}
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    """A part of kernels, which only they can call."""
+    return numba.njit(**_OPTIONS, forceinline=True, no_cpython_wrapper=True)(function)
+
+
 def kernel(function: Callable[..., Any]) -> Any:
-    dispatcher = numba.njit(nogil=True, fastmath=True, error_model="numpy")(function)
+    dispatcher = numba.njit(**_OPTIONS)(function)
     # Numba finds no place for a cache when both the install and the home directory are read-only.
     with suppress(RuntimeError):
         dispatcher._cache = _Cache(function)

@@ -10,6 +10,7 @@ from ..ops import contiguous
 from ..placement import Array
 from .distances import by_differences, finish_products
 from .jit import kernel
+from .lanes import SUBTRACTS_FOR_FREE
 from .segments import add_rows
 
 # Kernels are compiled on the promise that they meet no infinities.
@@ -17,7 +18,7 @@ _HUGE = 1e200
 
 
 class Tiles(tiles.Tiles):
-    few_features = 24
+    few_features = 1024 if SUBTRACTS_FOR_FREE else 32
     sum_rows = staticmethod(add_rows)
 
     def _by_differences(self, a: Array, b: Array) -> Array:

@@ -90,12 +90,14 @@ class Runs(portable.Runs):
 
     steps_per_read = 4
 
-    def __init__(self, values: Array) -> None:
-        xp, (_, n, d) = namespace(values), values.shape
-        self.values, self._columns = values, padded(values.mT)
-        self.origin = contiguous(portable.origin_of(values))
+    def _prepare(self) -> Array:
+        xp, (_, n, d) = namespace(self.values), self.values.shape
+        self._columns = padded(self.values.mT, copy=self.scales is not None)
+        if self.scales is not None:
+            self._columns[..., :n] *= self.scales.mT
+        self.origin = contiguous(self.origin)
         mean = xp.mean(self._columns[..., :n], axis=2, keepdims=True)
-        self.variance = total(to_padded(mean, self._columns, n, "sqeuclidean")) / (n * d)
+        return total(to_padded(mean, self._columns, n, "sqeuclidean")) / (n * d)
 
     def restart(self, runs: int) -> None:
         shape = self.values.shape[0], runs, self.values.shape[1]
@@ -136,7 +138,13 @@ class Runs(portable.Runs):
         )
 
     def add(self, centers: Array) -> None:
-        self.gaps = namespace(centers).minimum(self.gaps, self._to_all(centers))
+        xp = namespace(centers)
+        for part in set_batches(centers.shape[2], math.prod(self.gaps.shape), centers):
+            distances = self._to_all(centers[:, :, part, :])
+            nearest = (
+                distances[:, :, 0, :] if distances.shape[2] == 1 else xp.min(distances, axis=2)
+            )
+            self.gaps = xp.minimum(self.gaps, nearest)
 
     def inertia(self, centers: Array) -> Array:
         return total(self.gaps)

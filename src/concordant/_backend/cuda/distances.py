@@ -25,10 +25,10 @@ def differences(a, rows, a_step, b, cols, b_step, d, SQUARED: tl.constexpr):
     return tile
 
 
-def padded(x: Array) -> Array:
+def padded(x: Array, copy: bool = False) -> Array:
     """Points as columns (..., d, n), with zeros up to whole tiles, so that no load needs a mask."""
     n = x.shape[-1]
-    if n % COLS == 0:
+    if n % COLS == 0 and not copy:
         return contiguous(x)
     whole = full((*x.shape[:-1], n + -n % COLS), 0, x, x.dtype)
     whole[..., :n] = x

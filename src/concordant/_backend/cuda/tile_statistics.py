@@ -1,9 +1,4 @@
-"""Kernel for `Tiler`: a band of objects meets all others, and no distance is ever stored.
-
-In float32 with many features, a tile is first a product on the tensor cores, with each factor
-split in two so that it keeps all its digits. If any entry cancelled, the tile is taken afresh by
-differences.
-"""
+"""Kernel for `Tiler`: a band of objects meets all others, and no distance is ever stored."""
 
 from collections.abc import Collection
 
@@ -11,33 +6,19 @@ import triton
 import triton.language as tl
 
 from .. import tile_statistics
-from ..distances import cancellation_limit
-from ..ops import as_int, contiguous, empty, full, squared_norms
+from ..ops import as_int, contiguous, empty
 from ..placement import namespace
 from ..space import Space
 from ..threads import split
 from ..tile_statistics import EXTREMES, GATHERED, MEANS, SPREAD, Block, Statistics
 from ..tiles import Tiles
-from .distances import differences, padded
 from .launch import launch, tiles_in
+from .products import FEATURES, NARROWEST_STRIP, STAGES, STRIP_STEPS, distance_tile, operands_of
 
-_ROWS, _FEATURES, _STAGES = 128, 32, 3
+_ROWS = 128
 # A tile's columns and warps, for a product and for differences: the most that do not spill.
 _BY_PRODUCT, _BY_DIFFERENCES = (64, 8), (16, 4)
-_FEW_FEATURES = 16
-# A strip is a fraction of a second of work, unless it would then be too narrow to fill the card.
-_STRIP_STEPS, _NARROWEST_STRIP = 2**41, 2**15
 _NAMES = ("own", "nearest", "closest", "widest", "sum", "squares", "inside")
-
-
-@triton.jit
-def _products(centred, norms, rows, cols, depth, FEATURES: tl.constexpr):
-    products = tl.zeros((rows.shape[0], cols.shape[0]), tl.float32)
-    x = centred + rows[:, None].to(tl.int64) * depth + tl.arange(0, FEATURES)[None, :]
-    y = centred + cols[None, :].to(tl.int64) * depth + tl.arange(0, FEATURES)[:, None]
-    for start in range(0, depth, FEATURES):
-        products += tl.dot(tl.load(x + start), tl.load(y + start), input_precision="tf32x3")
-    return tl.load(norms + rows)[:, None] + tl.load(norms + cols)[None, :] - 2 * products
 
 
 @triton.jit(do_not_specialize=["first", "stop", "n", "d"])
@@ -55,16 +36,10 @@ def _gather(
     closest, widest, summed, squares, inside = zeros + float("inf"), zeros, zeros, zeros, zeros
     for left in range(0, n, COLS):
         cols = left + tl.arange(0, COLS)
-        if BY_PRODUCT:
-            tile = _products(centred, norms, rows, cols, depth, FEATURES)
-            if tl.max(tl.load(limits + rows)[:, None] - tile) > 0:
-                tile = differences(columns, cols, width, columns, rows, width, d, True).T
-        else:
-            tile = differences(
-                columns, cols, width, columns, rows, width, d, METRIC != "manhattan"
-            ).T
-        if METRIC == "euclidean":
-            tile = tl.sqrt(tile)
+        tile = distance_tile(
+            columns, centred, norms, limits, rows, cols, d, width, depth,
+            METRIC, BY_PRODUCT, FEATURES,
+        )  # fmt: skip
         code = tl.load(codes + cols, mask=cols < n, other=-2)[None, :]
         together = code == own_code[:, None]
         if MEANS:
@@ -105,38 +80,28 @@ class Tiler(tile_statistics.Tiler):
 
     def __init__(self, space: Space, needs: Collection[str], tiles: Tiles) -> None:
         super().__init__(space, needs, tiles)
-        xp, points, (n, d) = namespace(space.points), space.points[0, ...], space.points.shape[1:]
-        self._columns = self._centred = self._norms = self._limits = padded(points.mT)
-        self._by_product = (
-            points.dtype == xp.float32 and space.metric != "manhattan" and d > _FEW_FEATURES
-        )
-        if self._by_product:
-            shape = self._columns.shape[1], d + -d % _FEATURES
-            self._centred = full(shape, 0, points, points.dtype)
-            self._centred[:n, :d] = points
-            self._centred[:n, :d] -= xp.mean(points, axis=0)
-            self._norms = squared_norms(self._centred)
-            self._limits = cancellation_limit(self._norms)
+        self._operands = operands_of(space.points[0, ...], space.metric)
 
     def strips(self, side: int, workers: int) -> list[slice]:
         n, d = self.space.n, self.space.d
-        parts = max(1, min(n * n * d // _STRIP_STEPS, n // _NARROWEST_STRIP))
+        parts = max(1, min(n * n * d // STRIP_STEPS, n // NARROWEST_STRIP))
         return split(n, workers * tiles_in(parts, workers))
 
     def within(self, block: Block, cols: slice) -> Statistics:
-        xp, sizes = namespace(block.codes), contiguous(block.sizes)
+        xp, sizes, operands = namespace(block.codes), contiguous(block.sizes), self._operands
         found = empty((len(_NAMES), cols.stop - cols.start), sizes)
         ends = as_int(xp.cumulative_sum(sizes, axis=1))
-        width, warps = _BY_PRODUCT if self._by_product else _BY_DIFFERENCES
+        width, warps = _BY_PRODUCT if operands.by_product else _BY_DIFFERENCES
         launch(
             _gather, tiles_in(cols.stop, _ROWS) - cols.start // _ROWS,
-            self._columns, self._centred, self._norms, self._limits,
+            *operands,
             xp.astype(block.codes, xp.int32), sizes, ends,
-            self._norms if self.typical is None else self.typical, found,
+            operands.norms if self.typical is None else self.typical, found,
             cols.start, cols.stop, self.space.n, self.space.d,
-            self._columns.shape[1], self._centred.shape[1], self.space.metric, self._by_product,
+            operands.columns.shape[1], operands.centred.shape[1],
+            self.space.metric, operands.by_product,
             *(need in self.needs for need in (MEANS, EXTREMES, SPREAD)),
-            _ROWS, width, _FEATURES, num_warps=warps, num_stages=_STAGES, maxnreg=255,
+            _ROWS, width, FEATURES, num_warps=warps, num_stages=STAGES, maxnreg=255,
         )  # fmt: skip
         by_object = {name: found[row : row + 1, :] for row, name in enumerate(_NAMES)}
         return {

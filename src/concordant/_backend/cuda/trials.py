@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._core.job import Job
 from ..ops import cast, full, row_sums
 from ..placement import Array, to_device_of
 from ..space import Space
@@ -72,7 +73,7 @@ def _lloyd_step(make: Any, given: Inputs) -> Sequence[Array]:
     points = given.floats(1, _N, _D) + cast(4 * given.codes(), given.like.dtype)[..., None]
     runs, centers = make(points), points[:, None, :: _N // _K, :]
     runs.restart(1)
-    runs.add(centers[:, :, 0, :])
+    runs.add(centers[:, :, :1, :])
     potentials = runs.potentials(centers)
     runs.assign(centers, given.held(np.ones((1, 1), bool)))
     return potentials, runs.labels, runs.gaps, *runs.recentred(centers, runs.variance * 1e-4)
@@ -109,6 +110,14 @@ def _statistics(
     return [found[name] / (_N if name in ("sum", "inside") else 1) for name in sorted(found)]
 
 
+def _nearest(find: Any, given: Inputs, metric: str, d: int, slots: int) -> Sequence[Array]:
+    # Each pair is at another distance, which no rounding of a product reorders.
+    places = given.held(np.arange(float(_N))[None, :, None] ** 1.5 / _N * np.ones(d))
+    space = Space(cast(places, given.like.dtype), metric)
+    found = find(space, slice(_N - 2, _N), _N - 1, slots // 2 + 1, Job(progress=False))
+    return found.indices, found.distances / d
+
+
 TRIALS: dict[str, Callable[..., Sequence[Array]]] = {
     "tally_pairs": _tally,
     "pairs_of_cells": _pairs,
@@ -122,5 +131,6 @@ TRIALS: dict[str, Callable[..., Sequence[Array]]] = {
     "manhattan_columns": _manhattan,
     "tile_gradients": _gradients,
     "Tiles": _tiles,
+    "find_nearest": _nearest,
     "Tiler": _statistics,
 }

@@ -1,0 +1,1 @@
+"""What the data say of themselves: nearest neighbours, and how many directions they span."""
