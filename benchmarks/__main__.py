@@ -43,12 +43,12 @@ def main():
     for case in chosen:
         for interface, ours, peer, theirs, peak in run(case, args.via, not args.no_peers):
             slack = CUPY_SLACK if interface == "cupy" else 1
-            target = f"{case.target / slack:g}×" if case.target and peer else ""
+            target = f"{case.target / slack:.3g}×" if case.target and peer else ""
             met = not (case.target and peer) or theirs / ours >= case.target / slack
             if case.target_ms:
                 target, met = f"{case.target_ms * slack:g} ms", ours * 1e3 <= case.target_ms * slack
             missed += not met
-            beside = f"{peer} | {theirs * 1e3:,.2f} | {theirs / ours:,.1f}×" if peer else " | | "
+            beside = f"{peer} | {theirs * 1e3:,.2f} | {theirs / ours:,.2f}×" if peer else " | | "
             print(
                 f"| {case.name} | {interface} | {ours * 1e3:,.2f} | {beside} "
                 f"| {target}{'' if met else ' MISSED'} | {peak / 2**20:,.0f} |",

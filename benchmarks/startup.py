@@ -11,6 +11,7 @@ LABELS = SETUP + "; a, b = rng.integers(10, size=(2, {n}))"
 SOFT = SETUP + "; p, q = rng.dirichlet([1] * 10, (2, {n}))"
 POINTS = SETUP + "; X, a = rng.normal(size=({n}, 32)), rng.integers(10, size={n})"
 OURS, THEIRS = "import concordant as m; m.", "import sklearn.metrics as m; m."
+ROUTES = "pass", "from concordant._backend import routes; routes.KERNEL_WORK = float('inf')"
 PDIST = "from scipy.spatial.distance import pdist as d; abs(d(p, 'cityblock') - d(q, 'cityblock'))"
 
 CASES = [
@@ -37,7 +38,14 @@ def seconds(setup, code, **environment):
 
 
 if __name__ == "__main__":
-    print("| Import and first call | First ever, s | New process, s | Peer, s |\n|---|--:|--:|--:|")
+    print("| First hard index | Seconds | With no kernels |\n|---|--:|--:|")
+    for n, spread in [(33_000, 1), (10**6, 1), (10**6, 10**15), (10**8, 1)]:
+        data = f"{LABELS.format(n=n)} * {spread}"
+        times = (min(seconds(data, f"{x}; {OURS}rand_score(a, b)") for _ in "abc") for x in ROUTES)
+        print(f"| n={n:,}, ids {spread:g} apart | {' | '.join(f'{x:.3f}' for x in times)} |")
+    print(
+        "\n| Import and first call | First ever, s | New process, s | Peer, s |\n|---|--:|--:|--:|"
+    )
     for name, setup, ours, peer in CASES:
         repeats = 3 if setup else 15
         with tempfile.TemporaryDirectory() as cache:

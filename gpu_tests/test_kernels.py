@@ -13,6 +13,7 @@ from sklearn import metrics
 
 import concordant as cc
 from concordant._backend import blocks, pair_pass, routes
+from concordant._backend.bins import Bins
 from concordant._backend.cuda import proof
 from concordant._backend.ops import cast
 from concordant._backend.placement import namespace, to_host
@@ -122,8 +123,8 @@ def test_that_warning_fails_this_lane(backend, monkeypatch):
 def test_pair_kernel_equals_its_twin_strip_by_strip(backend, launched, monkeypatch, family):
     p, q = (x.T / 2 for x in soft_pair(141, 3, 2, family))
     monkeypatch.setattr(pair_pass, "DEVICE_STRIP_STEPS", 500_000)
-    found = pair_pass.pair_pass(backend(p), backend(q[None]), Job(), (1.0, 1.0))
-    sums, counts = pair_pass.Strips(p, q[None], (1.0, 1.0))(slice(0, 141))
+    found = pair_pass.pair_pass(backend(p), backend(q[None]), Job(), Bins(1.0))
+    sums, counts = pair_pass.Strips(p, q[None], Bins(1.0))(slice(0, 141))
     assert launched["_tiles"] > 2
     backend.check(found[0], sums)
     np.testing.assert_array_equal(backend.host(found[1]), counts)
@@ -135,7 +136,7 @@ def test_no_address_takes_a_hundredth_of_the_atomics(backend, family):
     from concordant._backend.cuda.pair_pass import Strips
 
     p, q = (backend(x.T / 2) for x in soft_pair(256, 2, family=family, dtype=np.float32))
-    strips = Strips(p, q[None], (1.0, 1.0))
+    strips = Strips(p, q[None], Bins(1.0))
     addresses = backend.host(strips._run(strips.p, strips.q, 256, slice(0, 128))[1])
     assert 0 < addresses.max() < addresses.sum() / 100
 

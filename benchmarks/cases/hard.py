@@ -132,6 +132,14 @@ UNMATCHED = [
 
 CASES = [
     Case("target/ARI n=1,000,000 k=100, genieclust", partial(ari, 10**6, 100, ["genieclust"]), 2),
+    *(
+        Case(
+            f"target/ARI n=1,500,000 k={k:,}, Zipf",
+            partial(ari, 1_500_000, k, ["genieclust"], zipf=True),
+            4,
+        )
+        for k in (100, 1000)
+    ),
     Case("target/ARI n=1,000,000 k=100", partial(ari, 10**6, 100, SK), 50),
     Case("target/ARI n=1,000,000 k=100, Zipf", partial(ari, 10**6, 100, SK, zipf=True), 50),
     Case("target/ARI n=1,000,000 k=100, 64-bit ids", partial(ari, 10**6, 100, SK, sparse_ids), 50),

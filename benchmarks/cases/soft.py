@@ -9,6 +9,7 @@ from tests.samples import FAMILIES, labelings, memberships, soft_pair
 
 from .. import plain
 from ..harness import Case, Trial
+from ..release import release
 
 
 def soft(ours, beside, n, k, family="trained", dtype=np.float32, **options):
@@ -20,6 +21,15 @@ def soft(ours, beside, n, k, family="trained", dtype=np.float32, **options):
 
 ndc = partial(soft, cc.ndc_score, {"SciPy pdist": plain.ndc})
 aci = partial(soft, cc.aci_score, {"pdist and sort": plain.aci})
+
+
+def ndc_beside_release(n, k):
+    release().ndc_score(*soft_pair(2000, 10, dtype=np.float32))  # It compiles its kernel.
+    return soft(cc.ndc_score, {"the release": release().ndc_score}, n, k)
+
+
+def aci_beside_ndc(n, family):
+    return soft(cc.aci_score, {"our NDC (unchecked)": cc.ndc_score}, n, 10, family)
 
 
 def against_labels(n, k, beside, family="trained", **shape):
@@ -58,6 +68,13 @@ CASES = [
     *(
         Case(f"target/NDC n=10,000 k=10, {f}", partial(ndc, 10_000, 10, f), 12)
         for f in FAMILIES[:1]
+    ),
+    Case("target/NDC n=10,000 k=10, release", partial(ndc_beside_release, 10_000, 10), 1.5),
+    Case("target/NDC n=4,000 k=1,000, release", partial(ndc_beside_release, 4000, 1000), 1.3),
+    *(
+        Case(f"target/ACI n={n:,} beside NDC, {f}", partial(aci_beside_ndc, n, f), 1 / most)
+        for n, most in [(10_000, 3), (2000, 5)]
+        for f in ("trained", "near-crisp", "near-uniform", "votes")
     ),
     Case("target/NDC n=4,000 k=200", partial(ndc, 4000, 200), 8),
     *(

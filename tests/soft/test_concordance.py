@@ -5,7 +5,11 @@ import pytest
 
 import concordant as cc
 from concordant._backend import pair_pass
-from concordant.soft import against_labels, disagreement
+from concordant._backend.bins import Bins
+from concordant._backend.cpu.pair_pass import Strips as KernelStrips
+from concordant._backend.pair_pass import Strips
+from concordant._core.job import Job
+from concordant.soft import against_labels, binned, disagreement
 from tests import oracles
 from tests.samples import FAMILIES, labelings, memberships, soft_pair
 
@@ -68,6 +72,31 @@ def test_binned_aci_is_within_its_promise(backend, monkeypatch, family):
 @pytest.mark.parametrize(("family", "k"), [("trained", 10), ("collapsed", 3), ("smoothed", 200)])
 def test_binned_aci_at_its_real_size(family, k):
     p, q = soft_pair(3001, k, family=family, dtype=np.float32)
+    assert cc.aci_score(p, q) == pytest.approx(oracles.concordance(p, q)[2], abs=1e-5)
+
+
+@pytest.mark.parametrize("shift", [0, 3, 9])
+@pytest.mark.parametrize(("n", "rows"), [(70, slice(0, 70)), (301, slice(13, 250))])
+def test_the_pair_kernel_tallies_as_its_twin_does(rng, shift, n, rows):
+    # Multiples of 1/64 add up exactly, in any order.
+    p, q = rng.integers(9, size=(3, n)) / 64, rng.integers(5, size=(1, 7, n)) / 64
+    found, expected = (run(p, q, Bins(0.4, shift))(rows) for run in (KernelStrips, Strips))
+    for ours, theirs in zip(found, expected):
+        np.testing.assert_array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("shift", [6, 12, 16])
+def test_wide_bins_bound_their_own_error(family, shift):
+    p, q = (np.ascontiguousarray(x.T) / 2 for x in soft_pair(150, 4, family=family))
+    reach = binned._reach(p, q)
+    fine, (_, wide, doubt) = (binned._pass(p, q[None], Bins(reach, x), Job()) for x in (0, shift))
+    assert abs(wide - fine[1]) <= doubt + 1e-15
+
+
+def test_bins_narrow_when_the_sample_of_objects_misleads():
+    p, q = soft_pair(1536, 3, family="votes", dtype=np.float32)
+    p[::8], q[::8] = soft_pair(192, 3, dtype=np.float32)
     assert cc.aci_score(p, q) == pytest.approx(oracles.concordance(p, q)[2], abs=1e-5)
 
 

@@ -7,12 +7,38 @@ put their distances next to an end, where even bins would be too coarse.
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
-from .ops import as_int, at_least
-from .placement import Array, namespace, wide
+from .counting import count
+from .ops import as_int, at_least, join
+from .placement import Array, namespace
+from .segments import segment_sum
 
 HALF = 2**19
-BINS = 2 * HALF + 1
+STEPS = 2 * HALF + 1
+
+
+class Bins(NamedTuple):
+    """Each holds 2^`shift` steps.
+
+    A tally of two samples has a row of counts for each. If bins are wider than a step, a row for
+    each follows with the sums of the steps into the bin.
+    """
+
+    reach: float
+    shift: int = 0
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return 4 if self.shift else 2, (2 * HALF >> self.shift) + 1
+
+    def tally(self, distances: Array) -> Array:
+        """Of two samples (2, m)."""
+        steps, size = steps_to(distances, self.reach), self.shape[1]
+        if not self.shift:
+            return count(steps, size)
+        bins = steps >> self.shift
+        return join([count(bins, size), segment_sum(steps - (bins << self.shift), bins, size)])
 
 
 def gain(reach: float) -> float:
@@ -20,14 +46,15 @@ def gain(reach: float) -> float:
     return HALF * math.sqrt(2 / reach)
 
 
-def bin_of(distances: Array, reach: float) -> Array:
+def steps_to(distances: Array, reach: float) -> Array:
     xp = namespace(distances)
     rest = at_least(reach - distances, 0.0)
     steps = as_int(xp.sqrt(xp.minimum(distances, rest)) * gain(reach) + 0.5)
     return xp.where(distances <= rest, steps, 2 * HALF - steps)
 
 
-def bin_centres(bins: Array, reach: Array) -> Array:
-    xp = namespace(bins)
-    gaps = (xp.astype(xp.minimum(bins, 2 * HALF - bins), wide(bins)) / gain(1.0)) ** 2 * reach
-    return xp.where(bins <= HALF, gaps, reach - gaps)
+def distances_at(steps: Array, reach: float) -> Array:
+    """The inverse of `steps_to`, for steps that need not be whole."""
+    xp = namespace(steps)
+    gaps = (xp.minimum(steps, 2 * HALF - steps) / gain(reach)) ** 2
+    return xp.where(steps <= HALF, gaps, reach - gaps)

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from array_api_compat import is_cupy_array, is_torch_array
 
+from .blocks import block_size
 from .ops import arange, as_int, as_scalars, cast, full, lookup, reshape, squared_norms, sum_along
 from .placement import Array, namespace, on_host
 from .readings import Reading
 from .routes import fastest
+from .threads import split
 
 # torch.bincount synchronises, and pays for it only where many labels crowd into few bins.
 _CROWDED_LABELS = 2**21
+_LABELS_PER_CELL = 4
 
 
 def bounds(x: Array) -> Sequence[Array]:
@@ -92,6 +96,11 @@ def count_pairs(
 def tally_pairs(
     rows: Array, cols: Array, shape: tuple[int, int], offsets: tuple[int, int]
 ) -> Array:
+    # In runs, the cells' numbers stay in the cache.
+    runs = rows.shape[1] // max(block_size(rows), _LABELS_PER_CELL * shape[0] * shape[1])
+    if on_host(rows) and runs > 1:
+        parts = split(rows.shape[1], runs)
+        return sum(tally_pairs(rows[:, part], cols[:, part], shape, offsets) for part in parts)
     rows, cols = as_int(rows), as_int(cols)
     if offsets != (0, 0):
         rows, cols = rows - offsets[0], cols - offsets[1]
@@ -103,18 +112,36 @@ def cell_numbers(rows: Array, cols: Array, width: int) -> Array:
     return cols.add(rows, alpha=width) if is_torch_array(rows) else rows * width + cols
 
 
+def table_margins(tables: Array) -> tuple[Array, Array]:
+    """The row totals (B, k) and the column totals (B, l) of `tables` (B, k, l)."""
+    return fastest(add_margins, tables, _large_cells(tables))(tables)
+
+
+def add_margins(tables: Array) -> tuple[Array, Array]:
+    return sum_along(tables, 2), sum_along(tables, 1)
+
+
+def _large_cells(counts: Array) -> int:
+    """The cells that a kernel may take. The host's are for one table of whole counts."""
+    suits = not on_host(counts) or (len(counts) == 1 and counts.dtype == np.int64)
+    return math.prod(counts.shape) if suits else 0
+
+
 def table_pairs(counts: Array, row_totals: Array, col_totals: Array) -> tuple[Array, ...]:
     """The pairs that share both, a row only, a column only and neither, from `counts` (B, m).
 
     Each is (B,), or a scalar for a single table on the host.
     """
-    cells = counts.shape[0] * counts.shape[1]
-    return fastest(pairs_of_cells, counts, cells)(counts, row_totals, col_totals)
+    return fastest(pairs_of_cells, counts, _large_cells(counts))(counts, row_totals, col_totals)
 
 
 def pairs_of_cells(counts: Array, row_totals: Array, col_totals: Array) -> tuple[Array, ...]:
-    squares = map(squared_norms, (counts, row_totals, col_totals))
-    both, in_true, in_pred, n = as_scalars([*squares, sum_along(row_totals, 1)])
+    return pairs_of_squares(squared_norms(counts), row_totals, col_totals)
+
+
+def pairs_of_squares(squares: Array, row_totals: Array, col_totals: Array) -> tuple[Array, ...]:
+    margins = squared_norms(row_totals), squared_norms(col_totals), sum_along(row_totals, 1)
+    both, in_true, in_pred, n = as_scalars([squares, *margins])
     return from_ordered_pairs(both, in_true, in_pred, every=n * n, with_self=n)
 
 

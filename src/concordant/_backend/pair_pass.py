@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from .bins import BINS, bin_of
+from .bins import Bins
 from .blocks import block_size, map_blocks
-from .counting import count
 from .distances import manhattan_columns
 from .ops import as_int, full, join, lookup, total, upper_triangle, wait
 from .placement import Array, namespace, on_host
@@ -19,28 +18,27 @@ if TYPE_CHECKING:
     from .._core.job import Job
 
 # A strip is a fraction of a second of work, and its pairs fit a 32-bit counter.
-HOST_STRIP_STEPS = 2**33
+HOST_STRIP_STEPS = 2**34
 DEVICE_STRIP_STEPS = 2**41
 _MOST_STRIP_PAIRS = 3 * 2**29
-_STEPS_PER_TALLY = 64
+_STEPS_PER_TALLY = 128
 
 
 def pair_pass(
-    p: Array, q: Array, job: Job, reaches: tuple[float, ...] = (), calls: int = 1
+    p: Array, q: Array, job: Job, bins: Bins | None = None, calls: int = 1
 ) -> tuple[Array, Array]:
     """Σ |d_p − d_q| over all pairs, for points `p` (k, n) and each of the batch `q` (B, l, n).
 
-    Given the greatest distance possible on each side, it also counts both sides' distances into
-    bins, as a (2, BINS) array. That needs a batch of one.
+    Given `bins`, it also returns their tally of both sides' distances. That needs a batch of one.
     `calls` is how often the caller expects to come here: more make a kernel worth loading.
     """
-    n, is_binned = p.shape[1], bool(reaches)
+    n, is_binned = p.shape[1], bins is not None
     pairs = n * (n - 1) // 2
-    per_pair = p.shape[0] + q.shape[0] * q.shape[1] + _STEPS_PER_TALLY * len(reaches)
+    per_pair = p.shape[0] + q.shape[0] * q.shape[1] + _STEPS_PER_TALLY * is_binned
     budget = HOST_STRIP_STEPS if on_host(p) else DEVICE_STRIP_STEPS
     parts = math.ceil(max(pairs * per_pair / budget, pairs / _MOST_STRIP_PAIRS, 1) / job.workers)
-    strips = job.share(_equal_strips(n, parts * job.workers))
-    run = fastest(Strips, p, pairs * calls, per_pair, (is_binned,))(p, q, reaches)
+    strips = job.share(equal_strips(slice(0, n), n, parts * job.workers))
+    run = fastest(Strips, p, pairs * calls, per_pair, (is_binned,))(p, q, bins)
     sums, counts = None, None
     for rows in job.track(strips, "Pairs"):
         strip_sums, strip_counts = run(rows)
@@ -57,12 +55,12 @@ def pair_pass(
 class Strips:
     """`pair_pass` for a run of objects at a time, each paired with all later ones."""
 
-    def __init__(self, p: Array, q: Array, reaches: tuple[float, ...]) -> None:
-        self.p, self.q, self.reaches = p, q, reaches
+    def __init__(self, p: Array, q: Array, bins: Bins | None) -> None:
+        self.p, self.q, self.bins = p, q, bins
 
     def nothing(self) -> tuple[Array, Array]:
         """The sums and counts of no pairs."""
-        counts = full((len(self.reaches), BINS), 0, self.p, namespace(self.p).int64)
+        counts = full(self.bins.shape if self.bins else (0, 0), 0, self.p, namespace(self.p).int64)
         return full((self.q.shape[0],), 0, self.p), counts
 
     def __call__(self, rows: slice) -> tuple[Array, Array]:
@@ -73,14 +71,15 @@ class Strips:
                 for x in sides
             )
             sums += total(namespace(dp).abs(dp - dq))
-            if self.reaches:
-                counts += count(join(list(map(bin_of, (dp, dq), self.reaches))), BINS)
+            if self.bins:
+                counts += self.bins.tally(join([dp, dq]))
         return sums, counts
 
 
-def _equal_strips(n: int, parts: int) -> list[slice]:
-    """Runs of rows that each have as many pairs with later rows."""
-    cuts = [round(n * (1 - math.sqrt(1 - part / parts))) for part in range(parts + 1)]
+def equal_strips(rows: slice, n: int, parts: int) -> list[slice]:
+    """Runs of the `rows` that each have as many pairs with later ones among n."""
+    most, least = (n - rows.start) ** 2, (n - rows.stop) ** 2
+    cuts = [n - round(math.sqrt(most + (least - most) * i / parts)) for i in range(parts + 1)]
     return [slice(start, stop) for start, stop in pairwise(cuts) if start < stop]
 
 

@@ -6,6 +6,7 @@ The twin `name` of `module.py` has its kernels, under that name and with that si
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Hashable
 from functools import cache
 from importlib import import_module
@@ -20,6 +21,8 @@ Twin = TypeVar("Twin", bound=Callable[..., Any])
 
 # Elementary steps below which a compiled kernel is not worth loading.
 KERNEL_WORK = 2**24
+# What loading a kernel takes: the first, which loads Numba too, and any other.
+FIRST_LOAD_SECONDS, LOAD_SECONDS = 0.5, 0.01
 
 
 class Cost(NamedTuple):
@@ -27,6 +30,9 @@ class Cost(NamedTuple):
 
     `triton` names the dtypes that the kernel takes. One that `reorders` adds floats in no fixed
     order, which torch's deterministic mode forbids.
+
+    Where both give the very same result, the route may depend on the past. The twin then runs until
+    the `seconds` that it loses on each item would have paid for loading Numba's kernel.
     """
 
     per_item: float
@@ -34,6 +40,7 @@ class Cost(NamedTuple):
     numba: bool = True
     triton: tuple[str, ...] = ()
     reorders: bool = False
+    seconds: float = 0.0
 
 
 _WORKING = ("float32", "float64")
@@ -41,11 +48,12 @@ _FLOATS = ("float16", "bfloat16", *_WORKING)
 
 COSTS = {
     # An item is a label.
-    "least_and_greatest": Cost(512, 0),
-    "encode_integers": Cost(512, 0),
-    "tally_pairs": Cost(512, 0, triton=("int16", "int32", "int64")),
+    "least_and_greatest": Cost(512, 0, seconds=0.2e-9),
+    "encode_integers": Cost(512, 0, seconds=30e-9),
+    "tally_pairs": Cost(512, 0, triton=("int16", "int32", "int64"), seconds=1.5e-9),
     # An item is a cell.
-    "pairs_of_cells": Cost(512, 0, numba=False, triton=("int64",)),
+    "pairs_of_cells": Cost(512, 0, triton=("int64",), seconds=0.3e-9),
+    "add_margins": Cost(512, 0, seconds=0.3e-9),
     # An item is an object.
     "add_rows": Cost(0, 32),
     "sum_deviations": Cost(0, 64, triton=_WORKING, reorders=True),
@@ -66,6 +74,8 @@ COSTS = {
     "Tiler": Cost(16, 1 / 8, numba=False, triton=_WORKING),
 }
 
+_seconds_lost = 0.0
+
 
 def fastest(
     twin: Twin, like: Array, items: float, features: int = 0, variant: tuple[Hashable, ...] = ()
@@ -79,12 +89,19 @@ def fastest(
     if items * (cost.per_item + features * cost.per_feature) <= KERNEL_WORK:
         return twin
     if on_host(like):
-        return _kernel_of(twin, "cpu") if cost.numba else twin
+        return _kernel_of(twin, "cpu") if cost.numba and _has_paid(cost, items) else twin
     if not _suits_triton(cost, like):
         return twin
     from .cuda.proof import proven
 
     return proven(twin, lambda: _kernel_of(twin, "cuda"), like, variant)
+
+
+def _has_paid(cost: Cost, items: float) -> bool:
+    global _seconds_lost
+    _seconds_lost += items * cost.seconds
+    price = LOAD_SECONDS if f"{__package__}.cpu.jit" in sys.modules else FIRST_LOAD_SECONDS
+    return not (cost.seconds and KERNEL_WORK) or _seconds_lost >= price
 
 
 @cache

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, TypeGuard
 
 from .._backend.blocks import batches
-from .._backend.counting import cell_numbers, count, count_pairs, narrowed
+from .._backend.counting import cell_numbers, count, count_pairs, narrowed, table_margins
 from .._backend.ops import arange, as_int, full, lookup_rows, reshape, sum_along
 from .._backend.placement import Array, namespace, on_host
 from .._backend.segments import segment_max, segment_sum
@@ -62,19 +62,23 @@ class Table:
     def is_soft(self) -> bool:
         return bool(self.counts.dtype != namespace(self.counts).int64)
 
+    @shared
+    def _margins(self) -> tuple[Array, Array]:
+        return table_margins(self.counts)
+
     @property
     @shared
     def row_totals(self) -> Array:
         if self.is_sparse:
             return segment_sum(self.counts, self.rows, self.shape[0])
-        return sum_along(self.counts, 2)
+        return self._margins()[0]
 
     @property
     @shared
     def col_totals(self) -> Array:
         if self.is_sparse:
             return segment_sum(self.counts, self.cols, self.shape[1])
-        return sum_along(self.counts, 1)
+        return self._margins()[1]
 
     @property
     @shared
@@ -171,7 +175,7 @@ def _table_of_pair(pair: Pair) -> Table:
     (a, b), like = labels_of(pair), pair.array
     shape, xp = (a.size, b.size), namespace(like)
     runs = batches(a.n, 2, like) if a.n > LONG_LABELS else []
-    are_wide = {a.stored.dtype, b.stored.dtype} <= {xp.int64, xp.int32}
+    are_wide = all(side.stored.dtype in (xp.int64, xp.int32) for side in (a, b))
     if are_wide and pair.is_plain and _is_dense(shape, a.n):
         table = Table(count_pairs(a.stored, b.stored, shape, (a.offset, b.offset)), shape)
     elif len(runs) > 1 and _is_dense(shape, a.n // len(runs)):

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._backend.bins import BINS, bin_centres
-from .._backend.ops import as_batch, as_int, full, lookup, numbers, ratio, reshape, total
+from .._backend.ops import as_batch, full, ratio, total
 from .._backend.pair_pass import all_distances, pair_pass
-from .._backend.placement import Array, namespace, to_device_of, widen
+from .._backend.placement import Array, namespace, on_host, widen
 from .._core.job import Job
 from .._core.labels import Labels
 from .._core.pair import Pair
@@ -17,14 +16,14 @@ from .._core.shared import shared
 from ..hard.pairs import adjusted_rand, pairs_of, rand
 from ..hard.table import Table, has_memberships, table_of
 from . import against_labels
+from .binned import binned_gaps
 from .columns import coordinates_of
-from .order_statistics import mean_gap, mean_gap_of_counts
+from .order_statistics import mean_gap
 
 # The hint that an index will ask for the expectation, which the same pass can gather.
 CHANCE = "chance"
 
 MOST_SORTED_PAIRS = 2**22
-_LEAST_REACH = 1e-30
 
 
 class Disagreement(NamedTuple):
@@ -78,12 +77,12 @@ def _disagreement(pair: Pair, chance: bool) -> Disagreement:
     if not chance or pair.unpermuted is not None:
         expected = pair.unpermuted and disagreement(pair.unpermuted, chance).expected
         return Disagreement(pair_pass(p, q, pair.job)[0] / pairs, expected)
-    if pairs <= MOST_SORTED_PAIRS:
-        dp, dq = all_distances(p), all_distances(q[0, ...])
-        return Disagreement(_mean_difference(dp, dq), mean_gap(dp, dq)[None])
-    reaches = _reaches(p, q[0, ...])
-    gaps, counts = pair_pass(p, q, pair.job, reaches)
-    return Disagreement(gaps / pairs, _binned_expectation(counts, reaches)[None])
+    # float32 is promised no more than the bins give, which on the host are soon the faster.
+    is_rounded = on_host(p) and p.dtype == np.float32
+    if pairs > MOST_SORTED_PAIRS / (16 if is_rounded else 1):
+        return Disagreement(*binned_gaps(p, q, pair.job))
+    dp, dq = all_distances(p), all_distances(q[0, ...])
+    return Disagreement(_mean_difference(dp, dq), mean_gap(dp, dq)[None])
 
 
 def _mean_difference(dp: Array, dq: Array) -> Array:
@@ -97,19 +96,3 @@ def _with_gradient(p: Array, q: Array, pairs: float, chance: bool, job: Job) -> 
         return Disagreement(PairGaps.apply(p, q, job) / pairs, None)
     dp, dq = PairDistances.apply(p), PairDistances.apply(q)
     return Disagreement(_mean_difference(dp, dq), MeanGap.apply(dp, dq, mean_gap)[None])
-
-
-def _reaches(*sides: Array) -> tuple[float, ...]:
-    """No distance exceeds 1 − Σ of the column minima, which is what all objects have in common."""
-    xp = namespace(sides[0])
-    halves = numbers(*(xp.sum(widen(x[:, 0]) - xp.min(x, axis=1)) for x in sides))
-    return tuple(max(2 * half, _LEAST_REACH) for half in halves)
-
-
-def _binned_expectation(counts: Array, reaches: tuple[float, ...]) -> Array:
-    xp, flat = namespace(counts), reshape(counts, (-1,))
-    used = as_int(xp.nonzero(flat)[0])
-    side, found = used // BINS, lookup(flat, used)
-    centres = bin_centres(used % BINS, lookup(to_device_of(np.array(reaches), counts), side))
-    q_counts = found * side
-    return mean_gap_of_counts(centres, found - q_counts, q_counts)

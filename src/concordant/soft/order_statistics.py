@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._backend.blocks import blocks, map_blocks
-from .._backend.ops import arange, at_least, full, lookup, row_sums
+from .._backend.ops import arange, at_least, full, row_sums
 from .._backend.placement import Array, namespace, widen
 
 
@@ -43,14 +43,3 @@ def mean_gap(x: Array, y: Array) -> Array:
     large = x.shape[0] > 2**14  # Threads cost more than they save on less.
     pooled, *apart = map_blocks(sorted_spread, groups, x) if large else map(sorted_spread, groups)
     return (pooled - sum(apart)) / (x.shape[0] * y.shape[0])
-
-
-def mean_gap_of_counts(values: Array, x_counts: Array, y_counts: Array) -> Array:
-    """`mean_gap` of two samples that hold each of `values` so many times: ∫ F(1−G) + G(1−F)."""
-    xp = namespace(values)
-    order = xp.argsort(values, stable=True)  # It arrives as two sorted runs, which merge fast.
-    values = lookup(values, order)
-    f, g = (xp.cumulative_sum(lookup(counts, order)) for counts in (x_counts, y_counts))
-    x_below, y_below = widen(f), widen(g)
-    split = x_below * widen(g[-1] - g) + y_below * widen(f[-1] - f)
-    return xp.sum((values[1:] - values[:-1]) * split[:-1]) / (x_below[-1] * y_below[-1])

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 import numpy as np
 
 from .. import counting
@@ -71,10 +73,51 @@ def tally_pairs(
         return table
 
     affordable = 2 * n // cells * _LABELS_PER_THREAD
-    first, *others = thread_map(count_objects, _shares(n, min(n, affordable)))
-    for other in others:
-        first += other
-    return first.astype(np.int64, copy=False)
+    tables = thread_map(count_objects, _shares(n, min(n, affordable)))
+    if counter is np.int64:
+        return sum(tables[1:], tables[0])
+    whole = np.empty((1, *shape), np.int64)
+
+    def merge(part: slice) -> None:
+        whole[0, part] = reduce(np.add, (table[0, part] for table in tables))
+
+    thread_map(merge, _shares(shape[0], cells))
+    return whole
+
+
+@kernel
+def _add_margins(table: Array, row_totals: Array) -> Array:
+    col_totals = np.zeros(table.shape[1], np.int64)
+    for i in range(len(table)):
+        summed = 0
+        for j in range(table.shape[1]):
+            summed += table[i, j]
+            col_totals[j] += table[i, j]
+        row_totals[i] = summed
+    return col_totals
+
+
+def add_margins(tables: Array) -> tuple[Array, Array]:
+    table, rows = tables[0], np.empty(tables.shape[1], np.int64)
+    cols = thread_map(
+        lambda part: _add_margins(table[part], rows[part]), _shares(len(table), table.size)
+    )
+    return rows[None, :], sum(cols)[None, :]
+
+
+@kernel
+def _add_squares(counts: Array) -> int:
+    squares = 0
+    for i in range(len(counts)):
+        squares += counts[i] * counts[i]
+    return squares
+
+
+def pairs_of_cells(counts: Array, row_totals: Array, col_totals: Array) -> tuple[Array, ...]:
+    squares = thread_map(
+        lambda part: _add_squares(counts[0, part]), _shares(counts.size, counts.size)
+    )
+    return counting.pairs_of_squares(np.array([sum(squares)]), row_totals, col_totals)
 
 
 @kernel
@@ -122,7 +165,7 @@ def _first_appearances(x: Array, codes: Array, known: Array) -> Array | None:
 
 
 def encode_integers(x: Array) -> tuple[Array, Array]:
-    flat, codes = x.ravel(), np.empty(x.size, np.int64)
+    flat, codes = x.ravel(), np.empty(x.size, np.int32)
     shares = _shares(x.size, x.size)
     # A sample usually holds every label, and then the first numbering is the final one.
     sample = np.sort(flat[:: max(1, x.size // _SAMPLE)])

@@ -16,6 +16,8 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
+from .jit import inlined
+
 _FEATURES = config.CPU_FEATURES or get_host_cpu_features()
 # Four of AVX-512's 32 registers, two of AVX2's 16, or four of NEON's 32.
 BYTES = 256 if "+avx512f" in _FEATURES else 64
@@ -36,11 +38,9 @@ class _InRegisters(models.PrimitiveModel):
         super().__init__(manager, kind, ir.VectorType(lane, kind.count))
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    kind = signature.args[0]
-    first = context.make_array(kind)(context, builder, arguments[0]).data
-    vector = context.get_value_type(Lanes(kind.dtype))
-    return builder.bitcast(builder.gep(first, [arguments[1]]), vector.as_pointer())
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, of: Any) -> Any:
+    first = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.bitcast(builder.gep(first, [arguments[1]]), of.as_pointer())
 
 
 def _repeated(builder: Any, value: Any, count: int) -> Any:
@@ -54,7 +54,8 @@ def load(_: Any, array: Any, place: Any) -> Any:
     """The lanes from a `place` in the memory of a contiguous array. No bounds are checked."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, signature, arguments), align=1)
+        vector = context.get_value_type(signature.return_type)
+        return builder.load(_address(context, builder, signature, arguments, vector), align=1)
 
     return Lanes(array.dtype)(array, types.intp), build
 
@@ -62,9 +63,23 @@ def load(_: Any, array: Any, place: Any) -> Any:
 @intrinsic
 def store(_: Any, array: Any, place: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=1)
+        address = _address(context, builder, signature, arguments, arguments[2].type)
+        builder.store(arguments[2], address, align=1)
 
     return types.void(array, types.intp, Lanes(array.dtype)), build
+
+
+@intrinsic
+def store_counted(_: Any, array: Any, place: Any, lanes: Any) -> Any:
+    """Into 64-bit words: each lane's whole part in the upper half, and a 1 in the lower."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        halves, words = (ir.VectorType(ir.IntType(bits), lanes.count) for bits in (32, 64))
+        whole = builder.zext(builder.fptosi(arguments[2], halves), words)
+        counted = builder.or_(builder.shl(whole, words(32)), words(1))
+        builder.store(counted, _address(context, builder, signature, arguments, words), align=1)
+
+    return types.void(array, types.intp, lanes), build
 
 
 @intrinsic
@@ -72,7 +87,7 @@ def prefetch(_: Any, array: Any, place: Any) -> Any:
     """Ask for the cache line at a `place`, which may lie outside the array."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        line = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+        line = _address(context, builder, signature, arguments, cgutils.int8_t)
         hints = [cgutils.int32_t(hint) for hint in (0, 2, 1)]  # To be read, into level 2, as data.
         kind = ir.FunctionType(ir.VoidType(), [line.type, *(hint.type for hint in hints)])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
@@ -98,6 +113,11 @@ def if_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
         return builder.select(builder.fcmp_ordered("<", *arguments[:2]), *arguments[2:])
 
     return a(a, a, a, a), build
+
+
+@inlined
+def lesser(a: Any, b: Any) -> Any:
+    return if_less(a, b, a, b)
 
 
 @intrinsic

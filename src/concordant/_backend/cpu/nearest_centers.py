@@ -6,7 +6,7 @@ import numpy as np
 
 from ..placement import Array
 from .jit import inlined, kernel
-from .lanes import if_less, lane_sum, load, spread, store
+from .lanes import if_less, lane_sum, lesser, load, spread, store
 from .panels import ROWS, fetch_next, lanes_of, six_rows
 
 
@@ -25,7 +25,7 @@ def try_centers(
                     if run < runs:
                         place = ((b * runs + run) * count + panel) * lanes
                         nearest = load(gaps, place)
-                        nearest = if_less(distances, nearest, distances, nearest)
+                        nearest = lesser(distances, nearest)
                         sums[b, run, trial, panel] = lane_sum(nearest)
                         if keep:
                             store(gaps, place, nearest)
@@ -42,7 +42,7 @@ def _nearest(centers: Array, k: int, panels: Array, panel: int, found: Array) ->
         fetch_next(panels, panel, first, len(centers))
         for distances in six_rows(centers, first, panels, panel, True):
             whose = if_less(distances, least, spread(center, panels), whose)
-            least = if_less(distances, least, distances, least)
+            least = lesser(distances, least)
             center += 1
             if center == k and run * k < len(centers):
                 store(found, 2 * run * lanes, least)

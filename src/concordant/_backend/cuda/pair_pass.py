@@ -10,7 +10,7 @@ import triton
 import triton.language as tl
 
 from .. import pair_pass
-from ..bins import BINS, HALF, gain
+from ..bins import HALF, STEPS, Bins, gain
 from ..ops import arange, cast, empty, full
 from ..placement import Array, namespace, to_device_of
 from .distances import COLS, COLUMN_BYTES, differences, padded
@@ -18,7 +18,7 @@ from .launch import launch, tiles_in
 
 # A prime, so that the two ends of the range fall in different slots.
 _SLOTS, _COPIES = 4093, 64
-_LAPS = tiles_in(BINS, _SLOTS)
+_LAPS = tiles_in(STEPS, _SLOTS)
 _OBJECTS_SAMPLED = 512
 
 
@@ -58,17 +58,18 @@ def _tiles(
             copy = ((i * 37 + cols[None, :]) % COPIES).to(tl.uint32)
             _tally(counts, common, scales, dp, keep, copy, HALF, SLOTS, LAPS)
             counts += (LAPS + COPIES) * SLOTS
-            _tally(counts, common + SLOTS, scales + 2, dq, keep, copy, HALF, SLOTS, LAPS)
+            _tally(counts, common + SLOTS, scales, dq, keep, copy, HALF, SLOTS, LAPS)
     tl.store(sums + place, gap.to(tl.float64))
 
 
 class Strips(pair_pass.Strips):
-    def __init__(self, p: Array, q: Array, reaches: tuple[float, ...]) -> None:
-        super().__init__(padded(p), padded(q), reaches)
+    def __init__(self, p: Array, q: Array, bins: Bins | None) -> None:
+        """The `bins` have to be single steps."""
+        super().__init__(padded(p), padded(q), bins)
         self._n, self._scales, self._common = p.shape[1], p, p
-        if reaches:
+        if bins:
             xp, step = namespace(p), tiles_in(self._n, _OBJECTS_SAMPLED)
-            scales = np.array([(reach, gain(reach)) for reach in reaches])
+            scales = np.array([bins.reach, gain(bins.reach)])
             self._scales = to_device_of(scales.astype(f"f{p.itemsize}"), p)
             self._common = full((2, _SLOTS), -1, p, xp.int32)
             size = tiles_in(self._n, step)
@@ -79,16 +80,15 @@ class Strips(pair_pass.Strips):
 
     def __call__(self, rows: slice) -> tuple[Array, Array]:
         xp, (sums, counts) = namespace(self.p), self._run(self.p, self.q, self._n, rows)
-        if not self.reaches:
+        if not self.bins:
             return sums, counts
         copies = xp.sum(counts[:, _LAPS:, :], axis=1, keepdims=True, dtype=xp.int32)
         is_common = arange(_LAPS, sums, xp.int32)[:, None] == self._common[:, None, :]
-        return sums, xp.reshape(xp.where(is_common, copies, counts[:, :_LAPS, :]), (2, -1))[
-            :, :BINS
-        ]
+        counts = xp.where(is_common, copies, counts[:, :_LAPS, :])
+        return sums, xp.reshape(counts, (2, -1))[:, :STEPS]
 
     def _run(self, p: Array, q: Array, n: int, rows: slice) -> tuple[Array, Array]:
-        xp, width, is_binned = namespace(p), p.shape[1], bool(self.reaches)
+        xp, width, is_binned = namespace(p), p.shape[1], bool(self.bins)
         height = COLUMN_BYTES // p.itemsize // (1 if p.itemsize == 4 and not is_binned else 2)
         across = width // COLS - rows.start // COLS
         down = tiles_in(rows.stop, height) - rows.start // height

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..._core.job import Job
+from ..bins import Bins
 from ..ops import cast, full, row_sums
 from ..placement import Array, to_device_of
 from ..space import Space
@@ -80,7 +81,7 @@ def _lloyd_step(make: Any, given: Inputs) -> Sequence[Array]:
 
 
 def _pair_pass(make: Any, given: Inputs, is_binned: bool) -> Sequence[Array]:
-    strips = make(given.floats(_D, _N), given.floats(1, _K, _N), (8.0, 8.0) if is_binned else ())
+    strips = make(given.floats(_D, _N), given.floats(1, _K, _N), Bins(8.0) if is_binned else None)
     sums, counts = strips(slice(0, 12))
     if not is_binned:
         return [sums]
