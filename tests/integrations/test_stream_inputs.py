@@ -115,3 +115,11 @@ def test_a_loss_ignores_labels():
     loss.backward()
     assert loss.item() == pytest.approx(1 - cc.aci_score(TRUE[kept], SHARES[kept]))
     assert shares.grad[kept].any() and not shares.grad[~kept].any()
+
+
+@pytest.mark.parametrize("weight", [1e-9, 1e16])
+def test_weights_in_a_stream_have_the_limits_of_any_others(weight):
+    metric = cc.torchmetrics.ExternalScores("acc")
+    metric.update([0, 1], [0, 1], [weight, weight])
+    with pytest.raises(ValueError, match="sample_weight adds up to"):
+        metric.compute()

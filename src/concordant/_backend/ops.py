@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -146,9 +147,9 @@ def search_rows(ranked: Array, marks: Array) -> Array:
     xp = namespace(ranked)
     if is_torch_array(ranked):
         return xp.searchsorted(ranked, marks.contiguous(), side="right")
-    if marks.shape[-1] <= _FEW_MARKS:
-        return xp.count_nonzero(ranked[..., None, :] <= marks[..., None], axis=-1)
-    rows = zip(*(xp.unstack(xp.reshape(x, (-1, x.shape[-1]))) for x in (ranked, marks)))
+    if (count := math.prod(marks.shape[:-1])) > 1 and marks.shape[-1] <= _FEW_MARKS:
+        return as_int(xp.count_nonzero(ranked[..., None, :] <= marks[..., None], axis=-1))
+    rows = zip(*(xp.unstack(xp.reshape(x, (count, x.shape[-1]))) for x in (ranked, marks)))
     found = [xp.searchsorted(row, own, side="right") for row, own in rows]
     return as_int(xp.reshape(xp.stack(found), marks.shape))
 

@@ -60,15 +60,21 @@ def mean_gap_gradient(x: Array, y: Array) -> Array:
     """The gradient in `x` of the mean of |x[s] − y[t]| over all s and t."""
     xp = namespace(x)
     ranked = xp.sort(y, stable=False)
+    balances_of = fastest(rank_balances, x, TRAINING_STEPS * x.shape[0])
 
     def part(run: slice) -> Array:
-        order = xp.argsort(x[run], stable=False)  # Searches in order stay in the cache.
-        values = lookup(x[run], order)
-        below, not_above = (xp.searchsorted(ranked, values, side=s) for s in ("left", "right"))
-        balance = cast(below + not_above - y.shape[0], x.dtype)
-        return put(xp.empty_like(balance), order, balance / float(x.shape[0] * y.shape[0]))
+        order = xp.argsort(x[run], stable=False)
+        balances = cast(balances_of(lookup(x[run], order), ranked), x.dtype)
+        return put(xp.empty_like(balances), order, balances / float(x.shape[0] * y.shape[0]))
 
     return join(map_blocks(part, blocks(x.shape[0], 1, x), x))
+
+
+def rank_balances(values: Array, ranked: Array) -> Array:
+    """For each of the sorted `values`, how many more of the `ranked` lie below it than above."""
+    xp = namespace(values)
+    below, not_above = (xp.searchsorted(ranked, values, side=s) for s in ("left", "right"))
+    return below + not_above - ranked.shape[0]
 
 
 def _gradients(sides: Sequence[Array], weigh: Callable[[slice, slice], list[Array]]) -> list[Array]:

@@ -83,13 +83,23 @@ def equal_strips(rows: slice, n: int, parts: int) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(cuts) if start < stop]
 
 
+def _side(per_pair: int, like: Array) -> int:
+    side = max(2, math.isqrt(block_size(like) // per_pair))
+    return side - side % 16 or side  # Kernels work on whole vectors.
+
+
+def bands_of(n: int, per_pair: int, like: Array) -> list[slice]:
+    """Runs of rows that are each one tile high."""
+    side = _side(per_pair, like)
+    return [slice(top, min(top + side, n)) for top in range(0, n, side)]
+
+
 def upper_tiles(
     n: int, per_pair: int, like: Array, rows: slice | None = None
 ) -> Iterator[tuple[slice, slice]]:
     """Tiles that pair `rows` with all later objects. A tile on the diagonal has equal slices."""
     start, stop = (0, n) if rows is None else (rows.start, rows.stop)
-    side = max(2, math.isqrt(block_size(like) // per_pair))
-    side = side - side % 16 or side  # Kernels work on whole vectors.
+    side = _side(per_pair, like)
     for top in range(start, stop, side):
         band = slice(top, min(top + side, stop))
         if band.stop - top > 1:

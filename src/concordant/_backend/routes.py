@@ -67,6 +67,7 @@ COSTS = {
     # An item is a pair of objects.
     "Strips": Cost(0, 4, triton=_WORKING),
     "manhattan_columns": Cost(0, 4, triton=_WORKING),
+    "rank_balances": Cost(16, 0),
     "merged_gaps": Cost(64, 64),
     "tile_gradients": Cost(0, 2, triton=_WORKING),
     "Tiles": Cost(16, 1 / 8, triton=_WORKING),

@@ -21,12 +21,16 @@ def read_counts(x: Array, name: str) -> Array:
         raise missing_error(name)
     if least < 0:
         raise ValueError(f"{name} must hold counts, but it has the negative entry {least:g}.")
+    check_total(total, name)
+    return xp.astype(counts, real.dtype if fractional else xp.int64, copy=True)
+
+
+def check_total(total: float, name: str) -> None:
     if total > EXACT_FLOATS or 0 < total < _LEAST_TOTAL:
         raise ValueError(
             f"{name} adds up to {total:g}, but must add up to between {_LEAST_TOTAL:g} and "
             f"{EXACT_FLOATS:.1g}. Scale it."
         )
-    return xp.astype(counts, real.dtype if fractional else xp.int64, copy=True)
 
 
 def weights_vector(x: Array, n: int) -> Array:

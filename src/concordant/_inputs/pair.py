@@ -12,7 +12,7 @@ from array_api_compat import is_torch_array
 
 from .._backend.blocks import require_room
 from .._backend.counting import host_bounds
-from .._backend.ops import arange, as_int, at_least, join, lookup
+from .._backend.ops import arange, at_least, join, lookup, search_rows
 from .._backend.placement import Array, ArrayLike, for_work, namespace, on_host, place
 from .._core.job import Job
 from .._core.labels import Labels
@@ -25,6 +25,7 @@ from .frames import check_alignment
 from .partitions import read_partitions
 
 _INT64 = np.dtype(np.int64)
+WITHOUT_SINGLETONS = 'Use noise="drop" or "cluster".'
 
 
 def _plain_labels(x: ArrayLike) -> Labels | None:
@@ -61,11 +62,11 @@ def read_pair(
         (first, second), delivery = read(noise)
         return Pair(first, second, job), delivery
     check_alignment(given | {"sample_weight": sample_weight})
-    weights, repeats = as_array(sample_weight, "sample_weight"), noise == "singletons"
-    (first, second), delivery = read("cluster" if repeats else noise, others=[weights])
+    weights, are_apart = as_array(sample_weight, "sample_weight"), noise == "singletons"
+    (first, second), delivery = read("cluster" if are_apart else noise, others=[weights])
     weights = read_counts(weights_vector(weights, first.n), "sample_weight")
     pair = Pair(first, second, job, sample_weight=delivery.placement.bring(weights)[None, :])
-    return _as_singletons(pair) if repeats else pair, delivery
+    return _as_singletons(pair) if are_apart else pair, delivery
 
 
 def fractional_singletons_error() -> ValueError:
@@ -76,11 +77,11 @@ def fractional_singletons_error() -> ValueError:
 
 
 def repeats(counts: Array, remedy: str) -> Array:
-    """Each of 0 … n − 1, as often as `counts` (n,) says. CuPy's `repeat` takes no array."""
+    """Each of 0 … n − 1, as often as `counts` (B, n) says, and then n to fill the shorter rows."""
     xp = namespace(counts)
-    ends = xp.cumulative_sum(counts)
-    require_room((length := int(ends[-1]),), 64, ends, remedy)
-    return as_int(xp.searchsorted(ends, arange(length, ends), side="right"))
+    ends = xp.cumulative_sum(counts, axis=1)  # CuPy's `repeat` takes no array.
+    require_room(shape := (ends.shape[0], int(xp.max(ends[:, -1]))), 64, ends, remedy)
+    return search_rows(ends, xp.broadcast_to(arange(shape[1], ends), shape))
 
 
 def _as_singletons(pair: Pair) -> Pair:
@@ -93,8 +94,8 @@ def _as_singletons(pair: Pair) -> Pair:
     if weights.dtype != xp.int64:
         raise fractional_singletons_error()
     is_noise = reduce(or_, (xp.any(mask, axis=0) for mask in masks))
-    extra = xp.where(is_noise, at_least(weights[0, :] - 1, 0), 0)
-    objects = join([arange(pair.n, extra), repeats(extra, 'Use noise="drop" or "cluster".')])
+    extra = xp.where(is_noise, at_least(weights - 1, 0), 0)
+    objects = join([arange(pair.n, extra), repeats(extra, WITHOUT_SINGLETONS)[0, :]])
     a, b = (
         x.repeated(objects).with_noise("singletons") if isinstance(x, Labels) else x.subset(objects)
         for x in (pair.a, pair.b)

@@ -16,12 +16,13 @@ from torch import Tensor
 
 from .._backend.blocks import require_room
 from .._backend.ops import lookup
-from .._backend.placement import namespace, to_device_of
+from .._backend.placement import for_work, namespace, to_device_of
 from .._core.labels import NOISE_LABEL, Labels
 from .._core.scoring import Delivery
-from .._inputs.pair import fractional_singletons_error, read_pair
+from .._inputs.pair import WITHOUT_SINGLETONS, fractional_singletons_error, read_pair, repeats
 from ..hard.contingency import Contingency, labelled
 from ..hard.table import Table, labels_of, table_of, tabulate
+from .pieces import as_tensor
 from .ranks import Ranks
 
 _SMALL_TABLE = 1024
@@ -92,9 +93,14 @@ def from_dense(counts: Tensor, axes: Sequence[Tensor]) -> Tensor:
     return torch.stack(columns, dim=-1)
 
 
+def _column(labels: Tensor) -> Tensor:
+    """A vector is the fastest to read, and a batch has only one reading as (B, n, 1)."""
+    return labels.contiguous() if labels.ndim == 1 else labels[..., None]
+
+
 def counted(true: Tensor, pred: Tensor) -> Tensor:
     """The cells of two sets of labels (..., n)."""
-    pair, delivery = read_pair(true[..., None], pred[..., None], "cluster")
+    pair, delivery = read_pair(_column(true), _column(pred), "cluster")
     return _cells_of(table_of(pair), labels_of(pair), delivery)
 
 
@@ -138,7 +144,7 @@ def to_contingency(cells: Tensor, noise: str, weighted: bool = False) -> Conting
 def _tabulated(
     cells: Tensor, noise: str, weighted: bool
 ) -> tuple[Table, tuple[Labels, Labels], Delivery]:
-    pair, delivery = read_pair(cells[..., :1], cells[..., 1:2], noise)
+    pair, delivery = read_pair(_column(cells[..., 0]), _column(cells[..., 1]), noise)
     a, b = pair.a.hardened(), pair.b.hardened()
     counts = weights_in(cells) if weighted else cells[..., 2]
     counts = delivery.placement.bring(counts.reshape(pair.batch, -1))
@@ -153,12 +159,9 @@ def _noise_apart(cells: Tensor) -> Tensor:
     """The same table with a cell for each object that is noise on either side."""
     labels, counts = cells[..., :2], cells[..., 2:]
     noisy = counts * (labels == NOISE_LABEL).any(dim=-1, keepdim=True)
-    ends = noisy[..., 0].cumsum(dim=-1)
-    most = int(ends.max())
-    require_room((*cells.shape[:-2], most), 64, cells, 'Use noise="drop" or "cluster".')
-    objects = torch.arange(most, device=cells.device).repeat(*cells.shape[:-2], 1)
-    owners = torch.searchsorted(ends, objects, right=True).clamp(max=cells.shape[-2] - 1)
+    found = repeats(for_work(noisy.reshape(-1, cells.size(-2))), WITHOUT_SINGLETONS)
+    owners = as_tensor(found).reshape(*cells.shape[:-2], found.shape[1])
     # Heads with less noise than others are padded with empty cells.
-    exists = (objects < ends[..., -1:]).long()
+    exists, owners = (owners < cells.size(-2)).long(), owners.clamp(max=cells.size(-2) - 1)
     apart = torch.cat([labels.take_along_dim(owners[..., None], dim=-2), exists[..., None]], dim=-1)
     return torch.cat([torch.cat([labels, counts - noisy], dim=-1), apart], dim=-2)

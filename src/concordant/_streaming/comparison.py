@@ -14,7 +14,7 @@ from .._backend.placement import ArrayLike, for_work
 from .._core.labels import NOISE_LABEL
 from .._core.options import check_count
 from .._core.resolve import COMPARISONS, Indices, are_unnamed
-from .._inputs.counts import weights_vector
+from .._inputs.counts import check_total, weights_vector
 from .._inputs.frames import check_alignment
 from .._inputs.layout import check_lengths, objects_in
 from .._inputs.values import read_labels
@@ -93,35 +93,39 @@ class Comparison(Stream):
     def add(
         self, state: State, first: ArrayLike, second: ArrayLike, sample_weight: ArrayLike = None
     ) -> None:
-        is_weighted = sample_weight is not None
-        if not (is_weighted or self.has_callables or self.has_soft_indices):
-            second = plain_argmax(second)
-        if is_weighted or self.has_callables or self.heads or not are_plain_labels(first, second):
-            if is_empty(first) and is_empty(second):
-                return
-            check_alignment(
-                dict(zip((*self.names, "sample_weight"), (first, second, sample_weight)))
+        if sample_weight is not None or self.has_callables or self.heads:
+            return self._add_any(state, first, second, sample_weight)
+        second = second if self.has_soft_indices else plain_argmax(second)
+        if state.get(self.names[0]) or not are_plain_labels(first, second):
+            return self._add_any(state, first, second, None)
+        return self._add_labels(state, first, second)
+
+    def _add_any(
+        self, state: State, first: ArrayLike, second: ArrayLike, weights: ArrayLike
+    ) -> None:
+        if is_empty(first) and is_empty(second):
+            return
+        check_alignment(dict(zip((*self.names, "sample_weight"), (first, second, weights))))
+        pieces = self._read(state, first, second)
+        needs_rows = self.has_callables or (self.has_soft_indices and any(map(is_soft, pieces)))
+        if needs_rows and weights is not None and not are_unnamed(self.indices):
+            raise ValueError(
+                "Indices of memberships, and callables, take no sample_weight in a stream. "
+                "Name hard indices, or repeat the rows."
             )
-            pieces = self._read(state, first, second)
-            needs_rows = self.has_callables or (self.has_soft_indices and any(map(is_soft, pieces)))
-            if needs_rows and is_weighted and not are_unnamed(self.indices):
-                raise ValueError(
-                    "Indices of memberships, and callables, take no sample_weight in a stream. "
-                    "Name hard indices, or repeat the rows."
-                )
-            if needs_rows and not is_weighted:
-                if any(map(state.get, _TABLES)):
-                    raise self._mixture_error()
-                self._keep(state, on_one_device(pieces))
-                return
-            first, second = torch.broadcast_tensors(*on_one_device([*map(_labels_of, pieces)]))
-        if state.get(self.names[0]):
+        keeps_rows = needs_rows and weights is None
+        if any(map(state.get, _TABLES if keeps_rows else self.names[:1])):
             raise self._mixture_error()
-        if is_weighted:
-            pairs = torch.stack((first, second), dim=-1)
-            _queue_weighted(state, pairs, read_tensor(sample_weight, "sample_weight"))
+        if keeps_rows:
+            self._keep(state, on_one_device(pieces))
+            return
+        labels = torch.broadcast_tensors(*on_one_device([*map(_labels_of, pieces)]))
+        if weights is None:
+            self._add_labels(state, *labels)
         else:
-            self._add_labels(state, first, second)
+            _queue_weighted(
+                state, torch.stack(labels, dim=-1), read_tensor(weights, "sample_weight")
+            )
 
     def _read(self, state: State, first: ArrayLike, second: ArrayLike) -> list[Tensor]:
         a, b = (read_tensor(x, name, self.noise) for x, name in zip((first, second), self.names))
@@ -228,6 +232,9 @@ class Comparison(Stream):
             table = cells.without(cells.from_objects(torch.stack((true, pred), -1)), self.ignored)
         flags = pieces.get("weights are fractional")
         is_fractional = flags is not None and bool(ranks.gather(flags).any())
+        if flags is not None:
+            totals = ranks.combine(cells.weights_in(table).sum(dim=-1).reshape(-1))
+            check_total(float(totals.max()), "sample_weight")
         if flags is not None and not is_fractional:
             table = torch.cat([table[..., :2], cells.weights_in(table).long()[..., None]], dim=-1)
         table = ranks.gather(table) if is_fractional else cells.all_reduced(table, ranks)

@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from .._backend.blocks import blocks
-from .._backend.ops import arange, at_least, epsilon, full, join, lookup, number_marked
+from .._backend.ops import arange, at_least, epsilon, full, join, lookup, patched
 from .._backend.placement import Array, namespace, to_device_of, widen
 
 # Stirling's series is exact to rounding from here on.
@@ -38,7 +38,8 @@ def log_upper_tail(count: Array, draws: Array, marked: Array, population: int) -
     tables = xp.take(tables, xp.nonzero(uncertain)[0], axis=1)
     if tables.shape[1] == 0:
         return full(cells[0].shape, 0.0, count)
-    return xp.reshape(_spread(_log_tail(tables, population), uncertain), cells[0].shape)
+    logs = patched(full(uncertain.shape, 0.0, count), uncertain, _log_tail(tables, population))
+    return xp.reshape(logs, cells[0].shape)
 
 
 def _log_tail(tables: Array, population: int) -> Array:
@@ -68,13 +69,8 @@ def _later_terms(tables: Array, latest: Array, width: int) -> Array:
     if (chosen := xp.nonzero(unfinished)[0]).shape[0] == 0:
         return sums
     tables = xp.take(xp.stack([a + width, b - width, c - width, d + width]), chosen, axis=1)
-    return sums + _spread(_later_terms(tables, lookup(latest, chosen), 2 * width), unfinished)
-
-
-def _spread(values: Array, mask: Array) -> Array:
-    """`values` at the true places of `mask`, and 0 elsewhere."""
-    xp = namespace(mask)
-    return xp.where(mask, lookup(values, number_marked(mask)), 0.0)
+    later = _later_terms(tables, lookup(latest, chosen), 2 * width)
+    return sums + patched(xp.zeros_like(sums), unfinished, later)
 
 
 def _log_probability(tables: Array, population: int) -> Array:

@@ -239,7 +239,7 @@ def _of_row(
     }
     others = {name: index for name, index in indices.items() if name not in by_cells}
     if weights is not None and (others or noise == "singletons"):
-        objects, weights = repeats(weights[0, :], "Name hard indices, without singletons."), None
+        objects, weights = repeats(weights, "Name hard indices, without singletons.")[0, :], None
         check_objects(objects.shape[0])
         sides = [side.subset(objects) for side in sides]
     sides = [side.with_noise(noise) if noise == "singletons" else side for side in sides]

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Literal, TypeAlias
 
-from .._backend.blocks import block_size, blocks, map_blocks
+from .._backend.blocks import blocks, map_blocks
 from .._backend.counting import from_ordered_pairs
-from .._backend.ops import arange, at_least, cast, full, row_sums, total
-from .._backend.pair_pass import distinct_pairs, manhattan_tiles, upper_tiles
+from .._backend.ops import arange, cast, full, row_sums, total
+from .._backend.pair_pass import bands_of, distinct_pairs, manhattan_tiles, upper_tiles
 from .._backend.placement import Array, namespace, widen
 from .._core.labels import Labels
 from .._core.memberships import Partition
@@ -80,12 +80,16 @@ def _sum_over_tiles(pair: Pair, degrees: Callable[[slice, slice], list[Array]]) 
     xp = namespace(like)
 
     def tile_sums(tile: Tile) -> Array:
-        return xp.stack([total(distinct_pairs(degree, *tile)) for degree in degrees(*tile)])
+        is_diagonal = tile[0] == tile[1]
+        terms = (
+            distinct_pairs(x, *tile) if is_diagonal else xp.sum(x, axis=2) for x in degrees(*tile)
+        )
+        return xp.stack([*map(total, terms)])
 
-    bands = blocks(pair.n, 2 * math.isqrt(block_size(like)), like)
+    bands = bands_of(pair.n, 2 * pair.batch, like)
     sums = full((4, pair.batch), 0, like)
     for band in pair.job.track(pair.job.share(bands), "Pairs"):
-        tiles = list(upper_tiles(pair.n, 4 * pair.batch, like, band))
+        tiles = list(upper_tiles(pair.n, 2 * pair.batch, like, band))
         sums = sum(map_blocks(tile_sums, tiles, like), sums)
     return PairCounts(*xp.unstack(pair.job.combine(sums)))
 
@@ -109,9 +113,10 @@ def _hullermeier(pair: Pair) -> Callable[[slice, slice], list[Array]]:
     def degrees(rows: slice, cols: slice) -> list[Array]:
         u, v = in_a(rows, cols), in_b(rows, cols)
         excess = u - v
-        agree = 1 - xp.abs(excess)
+        gap = xp.abs(excess)
+        agree, true_only = 1 - gap, (gap + excess) / 2
         both = agree * u * v
-        return [both, at_least(excess, 0.0), at_least(-excess, 0.0), agree - both]
+        return [both, true_only, gap - true_only, agree - both]
 
     return degrees
 

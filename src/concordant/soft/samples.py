@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import math
-
-from .._backend.blocks import block_size, blocks, map_blocks, sum_blocks
+from .._backend.blocks import blocks, map_blocks, sum_blocks
 from .._backend.counting import cell_numbers, count, encode, order_by
 from .._backend.ops import arange, as_int, full, join, lookup, lookup_rows, number_marked, put, wait
-from .._backend.pair_pass import manhattan_tiles, upper_tiles
+from .._backend.pair_pass import bands_of, manhattan_tiles, upper_tiles
 from .._backend.placement import Array, ArrayLike, namespace, widen
 from .._backend.readings import read_together
 from .._backend.segments import segment_sum
-from .._backend.threads import split
 from .._core.job import Job
 from .._core.labels import Labels
 from .._core.memberships import Memberships
@@ -119,12 +116,8 @@ def _over_tiles(pair: Pair) -> Array:
     assert isinstance(pair.a, Memberships) and isinstance(pair.b, Memberships)
     p, q = coordinates_of(pair.a), coordinates_of(pair.b)
     p, q = (p, q) if p.dtype == q.dtype else (widen(p), widen(q))
-    xp, in_p, in_q, sums = (
-        namespace(p),
-        manhattan_tiles(p),
-        manhattan_tiles(q),
-        full((pair.n,), 0, p),
-    )
+    xp, sums = namespace(p), full((pair.n,), 0, p)
+    in_p, in_q = manhattan_tiles(p), manhattan_tiles(q)
 
     def visit(tile: tuple[slice, slice]) -> list[Array]:
         gaps = in_p(*tile)[0, ...]
@@ -133,8 +126,7 @@ def _over_tiles(pair: Pair) -> Array:
         # A tile on the diagonal has each of its pairs both ways round.
         return [widen(xp.sum(gaps, axis=axis)) for axis in ((1,) if tile[0] == tile[1] else (1, 0))]
 
-    rows_per_step = math.isqrt(block_size(p)) // 16 * 16 or 2
-    for rows in pair.job.track(split(pair.n, math.ceil(pair.n / rows_per_step)), "Pairs"):
+    for rows in pair.job.track(bands_of(pair.n, 1, p), "Pairs"):
         run = list(upper_tiles(pair.n, 1, p, rows))
         for tile, found in zip(run, map_blocks(visit, run, p)):
             for objects, part in zip(tile, found):

@@ -73,13 +73,13 @@ def tally_pairs(
         return table
 
     affordable = 2 * n // cells * _LABELS_PER_THREAD
-    tables = thread_map(count_objects, _shares(n, min(n, affordable)))
+    counted = thread_map(count_objects, _shares(n, min(n, affordable)))
     if counter is np.int64:
-        return sum(tables[1:], tables[0])
+        return reduce(np.add, counted)
     whole = np.empty((1, *shape), np.int64)
 
     def merge(part: slice) -> None:
-        whole[0, part] = reduce(np.add, (table[0, part] for table in tables))
+        whole[0, part] = reduce(np.add, (table[0, part] for table in counted))
 
     thread_map(merge, _shares(shape[0], cells))
     return whole
@@ -102,7 +102,7 @@ def add_margins(tables: Array) -> tuple[Array, Array]:
     cols = thread_map(
         lambda part: _add_margins(table[part], rows[part]), _shares(len(table), table.size)
     )
-    return rows[None, :], sum(cols)[None, :]
+    return rows[None, :], reduce(np.add, cols)[None, :]
 
 
 @kernel

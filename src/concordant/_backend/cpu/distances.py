@@ -6,11 +6,10 @@ import numpy as np
 
 from ..placement import Array
 from .jit import inlined, kernel
-from .lanes import root_of, store
+from .lanes import BYTES, root_of, store
 from .panels import ROWS, empty_panels, lanes_of, pack, six_rows
 
-# So many stay in the second-level cache.
-_PACKED_COORDINATES = 2**15
+_PACKED_COORDINATES = 2**21
 
 
 @kernel
@@ -48,24 +47,27 @@ def finish_products(
 
 @inlined
 def _fill(a: Array, b: Array, panels: Array, squared: bool, root: bool, tile: Array) -> None:
-    (rows, cols), lanes = tile.shape, lanes_of(tile)
-    edge = np.empty(lanes, tile.dtype)
-    for left in range(0, cols, len(panels) * lanes):
-        count = min(len(panels), -(-(cols - left) // lanes))
+    """The last of the `panels` takes each run of `a` in turn; the others, what fits of `b`."""
+    (rows, cols), lanes, room = tile.shape, lanes_of(tile), len(panels) - 1
+    edge, band = np.empty(lanes, tile.dtype), panels[room]
+    for left in range(0, cols, room * lanes):
+        count = min(room, -(-(cols - left) // lanes))
         for panel in range(count):
             pack(b, left + panel * lanes, panels[panel])
-        for top in range(0, rows, ROWS):
+        for top in range(0, rows, lanes // ROWS * ROWS):
+            pack(a, top, band)
+            height = min(lanes // ROWS * ROWS, rows - top)
             for panel in range(count):
-                i, first = top, left + panel * lanes
-                for distances in six_rows(a, top, panels, panel, squared):
-                    distances = root_of(distances) if root else distances
-                    if i < rows and first + lanes <= cols:
-                        store(tile, i * cols + first, distances)
-                    elif i < rows:
-                        store(edge, 0, distances)
-                        for j in range(cols - first):
-                            tile[i, first + j] = edge[j]
-                    i += 1
+                first = left + panel * lanes
+                for i in range(0, height, ROWS):
+                    for r, found in enumerate(six_rows(band.T, i, panels, panel, squared)):
+                        found = root_of(found) if root else found
+                        if i + r < height and first + lanes <= cols:
+                            store(tile, (top + i + r) * cols + first, found)
+                        elif i + r < height:
+                            store(edge, 0, found)
+                            for j in range(cols - first):
+                                tile[top + i + r, first + j] = edge[j]
 
 
 @kernel
@@ -83,7 +85,8 @@ def by_differences(a: Array, b: Array, metric: str) -> Array:
     """Distances (B, r, c) between points as columns, however those lie in memory."""
     (_, d, rows), cols = a.shape, b.shape[2]
     tiles = np.empty((max(len(a), len(b)), rows, cols), a.dtype)
-    panels = empty_panels((), min(cols, max(1, _PACKED_COORDINATES // d)), d, a.dtype)
+    packed = min(cols, max(1, _PACKED_COORDINATES // d))
+    panels = empty_panels((), packed + BYTES // a.itemsize, d, a.dtype)
     _fill_tiles(a.mT, b.mT, panels, metric != "manhattan", metric == "euclidean", tiles)
     return tiles
 

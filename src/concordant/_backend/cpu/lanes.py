@@ -121,6 +121,21 @@ def lesser(a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def times_sign(_: Any, lanes: Any, of: Any) -> Any:
+    """`lanes * sign(of)`, by flipping a bit."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        size, zero = lanes.dtype.bitwidth, arguments[0].type(None)
+        bits = ir.VectorType(ir.IntType(size), lanes.count)
+        values, signs = (builder.bitcast(x, bits) for x in arguments)
+        flipped = builder.xor(values, builder.and_(signs, bits(-(2 ** (size - 1)))))
+        is_zero = builder.fcmp_ordered("==", arguments[1], zero)
+        return builder.select(is_zero, zero, builder.bitcast(flipped, zero.type))
+
+    return lanes(lanes, lanes), build
+
+
+@intrinsic
 def at_most(_: Any, a: Any, b: Any) -> Any:
     """An integer with a bit for each lane, which is set where a ≤ b."""
 

@@ -1,4 +1,4 @@
-"""Kernel for `pair_gradients`."""
+"""Kernels for `pair_gradients`."""
 
 from __future__ import annotations
 
@@ -6,50 +6,66 @@ import numpy as np
 
 from ..placement import Array
 from .jit import kernel
+from .lanes import lane_sum, load, spread, store, times_sign
+from .panels import aligned_like, copy_columns, lanes_of
 
-# This many rows of weights stay in the fastest cache while all the coordinates pass by.
-_BAND = 16
-_ROWS = 4
-
-
-@kernel
-def _term(x: float, y: float, weight: float) -> float:
-    zero = weight - weight
-    return (weight if x > y else zero) - (weight if x < y else zero)
+# So many features of a tile's columns, and of their gradients, stay in the second-level cache.
+_FEATURES = 128
+_STRIDE = 8
 
 
 @kernel
 def _pull(a: Array, b: Array, weights: Array, on_a: Array, on_b: Array) -> None:
-    """Four rows at once, so that each of `b` is read and written a quarter as often."""
-    zero = weights.dtype.type(0)
-    for top in range(0, a.shape[1], _BAND):
-        # A tile on the diagonal has no weights left of it.
-        first = 0
-        while (
-            first + _BAND < b.shape[1]
-            and not weights[top : top + _BAND, first : first + _BAND].any()
-        ):
-            first += _BAND
-        for c in range(len(a)):
-            others, opposite = b[c, first:], on_b[c, first:]
-            for i in range(top, min(top + _BAND, a.shape[1]), _ROWS):
-                x0, x1, x2, x3 = a[c, i], a[c, i + 1], a[c, i + 2], a[c, i + 3]
-                w0, w1 = weights[i, first:], weights[i + 1, first:]
-                w2, w3 = weights[i + 2, first:], weights[i + 3, first:]
-                p0 = p1 = p2 = p3 = zero
-                for j in range(len(others)):
-                    y = others[j]
-                    t0, t1 = _term(x0, y, w0[j]), _term(x1, y, w1[j])
-                    t2, t3 = _term(x2, y, w2[j]), _term(x3, y, w3[j])
-                    p0, p1, p2, p3 = p0 + t0, p1 + t1, p2 + t2, p3 + t3
-                    opposite[j] -= (t0 + t1) + (t2 + t3)
-                on_a[c, i], on_a[c, i + 1], on_a[c, i + 2], on_a[c, i + 3] = p0, p1, p2, p3
+    """Three rows at once, so that each of `b` is read and written a third as often."""
+    (rows, cols), lanes = weights.shape, lanes_of(a)
+    width, height = -(-cols // lanes) * lanes, min(len(a), _FEATURES)
+    padded = aligned_like((rows + 2) * width, a).reshape(rows + 2, width)
+    copy_columns(weights, 0, padded)
+    others = aligned_like(height * width, a).reshape(height, width)
+    opposite = aligned_like(height * width, a).reshape(height, width)
+    for low in range(0, len(a), height):
+        count = min(height, len(a) - low)
+        copy_columns(b[low : low + count], 0, others)
+        for i in range(0, rows, 3):
+            i1, i2, first = min(i + 1, rows - 1), min(i + 2, rows - 1), 0
+            # A tile on the diagonal has no weights left of it.
+            while first < cols and padded[i, first] == padded[i1, first] == padded[i2, first] == 0:
+                first += 1
+            for c in range(count):
+                x0, x1, x2 = a[low + c, i], a[low + c, i1], a[low + c, i2]
+                p0 = p1 = p2 = spread(0, a)
+                for j in range(first // lanes * lanes, width, lanes):
+                    y, place = load(others, c * width + j), i * width + j
+                    t0 = times_sign(load(padded, place), spread(x0, a) - y)
+                    t1 = times_sign(load(padded, place + width), spread(x1, a) - y)
+                    t2 = times_sign(load(padded, place + 2 * width), spread(x2, a) - y)
+                    p0, p1, p2 = p0 + t0, p1 + t1, p2 + t2
+                    store(opposite, c * width + j, load(opposite, c * width + j) - (t0 + t1 + t2))
+                on_a[low + c, i2], on_a[low + c, i1] = lane_sum(p2), lane_sum(p1)
+                on_a[low + c, i] = lane_sum(p0)
+        copy_columns(opposite[:count], 0, on_b[low : low + count])
+        opposite[:] = 0
 
 
 def tile_gradients(a: Array, b: Array, weights: Array) -> tuple[Array, Array]:
-    rows = a.shape[1]
-    if spare := -rows % _ROWS:
-        a, weights = np.pad(a, [(0, 0), (0, spare)]), np.pad(weights, [(0, spare), (0, 0)])
-    on_a, on_b = np.zeros(a.shape, a.dtype), np.zeros(b.shape, b.dtype)
-    _pull(*map(np.ascontiguousarray, (a, b, weights)), on_a, on_b)
-    return on_a[:, :rows], on_b
+    on_a, on_b = np.empty(a.shape, a.dtype), np.empty(b.shape, b.dtype)
+    _pull(a, b, weights, on_a, on_b)
+    return on_a, on_b
+
+
+@kernel
+def rank_balances(values: Array, ranked: Array) -> Array:
+    balances, below, not_above = np.empty(len(values), np.int64), 0, 0
+    for i, value in enumerate(values):
+        if i == 0 or value > values[i - 1]:
+            below = not_above
+            while below + _STRIDE < len(ranked) and ranked[below + _STRIDE] < value:
+                below += _STRIDE
+            # A count has no branch to mispredict.
+            for other in ranked[below : below + _STRIDE]:
+                below += other < value
+            not_above = below
+            while not_above < len(ranked) and ranked[not_above] == value:
+                not_above += 1
+        balances[i] = below + not_above - len(ranked)
+    return balances

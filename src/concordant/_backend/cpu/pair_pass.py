@@ -24,7 +24,7 @@ from .lanes import (
     store,
     store_counted,
 )
-from .panels import ROWS, aligned_like, lanes_of, six_rows
+from .panels import ROWS, aligned_like, copy_columns, lanes_of, six_rows
 
 _STEPS_FOR_THREADS = 2**23
 # A short band's tiles stay in the first cache; a tall one repays copying panels of many features.
@@ -34,15 +34,6 @@ _HALF_WORD = 32
 # Additions to one word wait for each other, so tables that are not huge have copies, used by turns.
 _COPIES, _LEAST_SHIFT_COPIED = 4, 4
 _LOWER_HALF = 2**_HALF_WORD - 1
-
-
-@inlined
-def _copy(columns: Array, first: int, copy: Array) -> None:
-    """Fill `copy` (k, m) with `columns` (k, n) from the `first` on, as far as they go."""
-    start, count = np.uintp(first), np.uintp(min(copy.shape[1], columns.shape[1] - first))
-    for c in range(len(columns)):
-        for j in range(count):
-            copy[c, j] = columns[c, start + j]
 
 
 @inlined
@@ -116,18 +107,18 @@ def _strip(
     )
     counted = unpacked = 0
     for top in range(first, stop, height):
-        _copy(p, top, band_p.T)
+        copy_columns(p, top, band_p.T)
         for b in range(len(q)):
-            _copy(q[b], top, band_q[b].T)
+            copy_columns(q[b], top, band_q[b].T)
         for left in range(top, n, lanes):
             rows = min(height, stop - top, left + lanes - top)
             is_whole = top + rows <= left <= n - lanes
             for j in range(lanes):
                 numbers[j] = min(left + j - top, height) if left + j < n else 0
-            _copy(p, left, panel_p[0])
+            copy_columns(p, left, panel_p[0])
             _tile(band_p, rows, panel_p, load(numbers, 0), is_whole, in_p)
             for b in range(len(q)):
-                _copy(q[b], left, panel_q[0])
+                copy_columns(q[b], left, panel_q[0])
                 _tile(band_q[b], rows, panel_q, load(numbers, 0), is_whole, in_q)
                 gaps = spread(0, p)
                 for i in range(rows):

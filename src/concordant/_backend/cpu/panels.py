@@ -60,9 +60,21 @@ def aligned_like(size: int, like: Array) -> Array:
 
 
 @inlined
+def copy_columns(columns: Array, first: int, copy: Array) -> None:
+    """Fill `copy` (k, m) with `columns` (k, n) from the `first` on, as far as they go."""
+    start, count = np.uintp(first), np.uintp(min(copy.shape[1], columns.shape[1] - first))
+    for c in range(len(columns)):
+        for j in range(count):
+            copy[c, j] = columns[c, start + j]
+
+
+@inlined
 def pack(points: Array, first: int, panel: Array) -> None:
     """Fill a `panel` (d, lanes) with `points` (n, d) from the `first` on, as far as they go."""
     d, count = len(panel), min(lanes_of(panel), len(points) - first)
+    if points.strides[0] == points.itemsize:
+        copy_columns(points.T, first, panel)
+        return
     for left in range(0, d, 16):  # A cache line of each point at a time.
         for j in range(count):
             for c in range(left, min(left + 16, d)):
