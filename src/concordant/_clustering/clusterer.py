@@ -81,6 +81,10 @@ class Clusterer:
             )
 
     @property
+    def is_built_in(self) -> bool:
+        return self._cluster is None
+
+    @property
     def counts_clusters(self) -> bool:
         """Whether the parameter is known to be a number of clusters, which any data will yield."""
         named = self.param_name.endswith(("n_clusters", "n_components"))

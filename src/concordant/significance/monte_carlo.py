@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from .._backend.ops import join
+from .._backend.ops import as_int, join, lookup
 from .._backend.placement import Array, ArrayLike, namespace
 from .._backend.random import Random, Seed
 from .._clustering.clusterer import Clusterer, ClusterLike
@@ -18,7 +18,7 @@ from .._core.resolve import EVALUATIONS, IndexLike, resolve
 from .._inputs.data import read_data
 from .._inputs.params import plain
 from .._results import Plotted
-from .nulls import MOST_NULL_SETS, Bounds, Null, null_sampler
+from .nulls import MOST_NULL_SETS, Bounds, Null, Sampler, null_samplers
 from .pvalues import Alternative, choose_alternative, pvalue, rounding
 
 
@@ -34,7 +34,8 @@ class MonteCarloResult(Plotted):
         The index of the data's clustering.
     pvalue : 0-d array
     null_distribution : array of shape (n_resamples,)
-        The index of each null set's clustering.
+        The index of each null set's clustering. Of the unimodal null's two kinds of set, it is
+        the kind that gave the p-value.
     """
 
     _drawn_by = "null_distribution"
@@ -50,7 +51,7 @@ def monte_carlo_test(
     k: Any,
     index: IndexLike = "within_ss",
     cluster: ClusterLike = None,
-    null: Null = "box",
+    null: Null | None = None,
     bounds: Bounds = None,
     n_resamples: int = 500,
     alternative: Alternative | None = None,
@@ -78,15 +79,19 @@ def monte_carlo_test(
     cluster : None, callable or estimator
         `kmeans` by default; a function ``(X, k) -> labels or memberships``; or a scikit-learn
         style estimator, which is cloned.
-    null : {"box", "pca", "gaussian"} or callable
-        Uniform over the data's bounds; uniform over their bounds along the principal axes;
-        normal with their mean and covariance; or a function ``(X, rng) -> data`` of the data and
-        a NumPy generator. The boxes reject anything that is not uniform, a single blob too.
+    null : {"unimodal", "box", "pca", "gaussian"} or callable, optional
+        By default ``"unimodal"``, or ``"box"`` if there are `bounds`. The unimodal null is a
+        single cloud with the data's spread, peaked or flat: the data are tested against a
+        Gaussian copula of their features made unimodal, and against a uniform box with their
+        covariance, and the larger p-value counts. The others are uniform over the data's bounds;
+        uniform over their bounds along the principal axes; normal with their mean and covariance;
+        or a function ``(X, rng) -> data`` of the data and a NumPy generator. ``"box"`` and
+        ``"pca"`` reject anything that is not uniform, a single blob too.
     bounds : (low, high), optional
-        The box, if it is known: numbers, or one for each feature. Otherwise each null set is
-        stretched to the data's exact minimum and maximum.
+        The box, if it is known: numbers, or one for each feature. Without them, ``"box"``
+        stretches each null set to the data's exact minimum and maximum.
     n_resamples : int
-        The number of null sets, up to 1,000,000.
+        The number of null sets, up to 1,000,000. The unimodal null draws so many of each kind.
     alternative : {"greater", "less", "two-sided"}, optional
         By default the direction in which the index is better. A function of your own needs
         this, or a direction from `concordant.index`.
@@ -110,6 +115,8 @@ def monte_carlo_test(
     >>> X = [0.0, 0.1, 0.2, 0.3, 5.0, 5.1, 5.2, 5.3, 9.0, 9.1, 9.2, 9.3]
     >>> float(cc.monte_carlo_test(X, 3, n_resamples=99, rng=0).pvalue)
     0.01
+    >>> bool(cc.monte_carlo_test(range(12), 3, n_resamples=99, rng=0).pvalue > 0.05)
+    True
     """
     n_resamples, k = check_count("n_resamples", n_resamples, most=MOST_NULL_SETS), plain(k)
     chosen, distance = resolve(index, EVALUATIONS), read_feature_metric(metric)
@@ -119,7 +126,7 @@ def monte_carlo_test(
     job, random = Job(progress), Random(rng, data.array)
     clusterer = Clusterer(cluster, param_name, placement, random, job, [chosen], n_resamples)
     clusterer.check([k], data)
-    draw = null_sampler(null, bounds, data, placement, random)
+    samplers = null_samplers(null, "unimodal", bounds, data, placement, random)
 
     # In the user's units, all the sums of squares could overflow or underflow into a tie.
     is_squares = chosen.units == "squared"
@@ -131,11 +138,15 @@ def monte_carlo_test(
             Clustering(scored, partition, job, metric=distance), {"": chosen}
         )[""]
 
-    statistic = score(data, "X")
-    batches = job.track(clusterer.batches(data), "Null sets")
-    scores = join([score(draw(sets), f"null set {sets.start}") for sets in batches])
-    tie = rounding(data.array) * namespace(scores).abs(statistic)
-    probability = pvalue(statistic, scores[None, :], tail, tie)
+    def null_scores(draw: Sampler) -> Array:
+        batches = job.track(clusterer.batches(data), "Null sets")
+        return join([score(draw(sets), f"null set {sets.start}") for sets in batches])
+
+    xp, statistic = namespace(data.array), score(data, "X")
+    by_kind = xp.stack([null_scores(draw) for draw in samplers])
+    pvalues = pvalue(statistic, by_kind, tail, rounding(data.array) * xp.abs(statistic))
+    nearest = as_int(xp.argmax(pvalues, keepdims=True))
+    probability, scores = lookup(pvalues, nearest), lookup(by_kind, nearest)[0, :]
     if is_squares:
         statistic, scores = data.restored_squares(statistic), data.restored_squares(scores)
     return MonteCarloResult(

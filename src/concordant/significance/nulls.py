@@ -7,12 +7,11 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from .._backend.ops import at_least, cast, matmul, ratio
+from .._backend.ops import cast, matmul, ratio
 from .._backend.placement import (
     Array,
     ArrayLike,
     Placement,
-    has_float64,
     namespace,
     to_device_of,
     to_host,
@@ -22,35 +21,49 @@ from .._core.features import Features
 from .._core.options import check_choice
 from .._inputs.arrays import as_array, as_numbers
 from .._inputs.data import read_data
+from .axes import principal_axes
+from .unimodal import Draw, copula, symmetric
 
-Null: TypeAlias = Literal["box", "pca", "gaussian"] | Callable[[Any, np.random.Generator], Any]
+Null: TypeAlias = (
+    Literal["unimodal", "box", "pca", "gaussian"] | Callable[[Any, np.random.Generator], Any]
+)
 Bounds: TypeAlias = tuple[ArrayLike, ArrayLike] | None
-_Draw: TypeAlias = Callable[[int], Array]
+Sampler: TypeAlias = Callable[[slice], Features]
+"""Draws a data set for each number in a slice."""
 
 MOST_NULL_SETS = 1_000_000
 
 
-def null_sampler(
-    null: Null, bounds: Bounds, data: Features, placement: Placement, random: Random
-) -> Callable[[slice], Features]:
-    """A function that draws a data set for each number in a slice."""
+def null_samplers(
+    null: Null | None,
+    default: Null,
+    bounds: Bounds,
+    data: Features,
+    placement: Placement,
+    random: Random,
+) -> list[Sampler]:
+    """One for each kind of set that the null allows. The data have to stand out from all kinds."""
+    if null is None:
+        null = default if bounds is None else "box"
     if not callable(null):
-        check_choice("null", null, ("box", "pca", "gaussian"))
+        check_choice("null", null, _KINDS)
     if bounds is not None and null != "box":
         raise ValueError('bounds apply to null="box" only. Leave out one of the two.')
     if callable(null):
-        return _own(null, data, placement, random)
+        return [_own(null, data, placement, random)]
     if data.is_sparse:
         raise TypeError(
             f"X is sparse, but null={null!r} draws dense data. Reduce X first, as "
             "sklearn.decomposition.TruncatedSVD does, or pass null=, a function (X, rng) that "
             "draws a sparse matrix."
         )
+
+    def sampler(draw: Draw) -> Sampler:
+        return lambda sets: data.holding(draw(sets.stop - sets.start))
+
     if bounds is not None:
-        draw = _given_box(bounds, data, random)
-    else:
-        draw = {"box": _box, "pca": _principal_box, "gaussian": _gaussian}[null](data, random)
-    return lambda sets: data.holding(draw(sets.stop - sets.start))
+        return [sampler(_given_box(bounds, data, random))]
+    return [sampler(kind(data, random)) for kind in _KINDS[null]]
 
 
 def _stretched(low: Array, high: Array, count: int, data: Features, random: Random) -> Array:
@@ -63,12 +76,12 @@ def _stretched(low: Array, high: Array, count: int, data: Features, random: Rand
     return points
 
 
-def _box(data: Features, random: Random) -> _Draw:
+def _box(data: Features, random: Random) -> Draw:
     low, high = (end[0, 0, :] for end in data.extremes())
     return lambda count: _stretched(low, high, count, data, random)
 
 
-def _given_box(bounds: Any, data: Features, random: Random) -> _Draw:
+def _given_box(bounds: Any, data: Features, random: Random) -> Draw:
     low, high = _read_bounds(bounds, data)
     return lambda count: low + (high - low) * random.uniform((count, data.n, data.d), low.dtype)
 
@@ -93,46 +106,32 @@ def _read_bounds(bounds: Any, data: Features) -> tuple[Array, Array]:
     return low, high
 
 
-def _principal_axes(data: Features) -> tuple[Array, Array, Array]:
-    """The mean (1, d), the axes as rows (r, d), and the standard deviation along each (r,)."""
-    if not has_float64(data.array):  # float32 would lose the short axes, and MPS has no solver.
-        mean, axes, deviations = _principal_axes(data.moved(Placement()))
-        return (
-            to_device_of(mean, data.array),
-            to_device_of(axes, data.array),
-            to_device_of(deviations, data.array),
-        )
-    xp, mean, degrees = namespace(data.array), data.mean()[0, ...], max(1, data.n - 1)
-    if data.n < data.d:
-        _, lengths, axes = xp.linalg.svd(
-            data.block(slice(None))[0, ...] - mean, full_matrices=False
-        )
-        return mean, axes, lengths / degrees**0.5
-    scatter = sum(matmul(x.mT, x) for x in (block[0, ...] - mean for block in data.each_block()))
-    squares, axes = xp.linalg.eigh(scatter)
-    return mean, axes.mT, xp.sqrt(at_least(squares, 0.0) / degrees)
-
-
-def _principal_box(data: Features, random: Random) -> _Draw:
+def _principal_box(data: Features, random: Random) -> Draw:
     xp, dtype = namespace(data.array), data.array.dtype
-    mean, axes, _ = _principal_axes(data)
-    projections = (matmul(block[0, ...] - mean, axes.mT) for block in data.each_block())
+    mean, axes, _ = principal_axes(data)
+    centred = (cast(block[0, ...] - mean, axes.dtype) for block in data.each_block())
+    projections = (matmul(block, axes.mT) for block in centred)
     ends = xp.stack([end(x, axis=0) for x in projections for end in (xp.min, xp.max)])
     low, high = xp.min(ends, axis=0), xp.max(ends, axis=0)
     mean, axes = cast(mean, dtype), cast(axes, dtype)
     return lambda count: matmul(_stretched(low, high, count, data, random), axes) + mean
 
 
-def _gaussian(data: Features, random: Random) -> _Draw:
-    dtype = data.array.dtype
-    mean, axes, deviations = _principal_axes(data)
-    mean, root = cast(mean, dtype), cast(deviations[:, None] * axes, dtype)
+def _gaussian(data: Features, random: Random) -> Draw:
+    dtype, axes = data.array.dtype, principal_axes(data)
+    mean, root = cast(axes.mean, dtype), cast(axes.root(), dtype)
     return lambda count: matmul(random.normal((count, data.n, root.shape[0]), dtype), root) + mean
 
 
-def _own(
-    null: Callable[..., Any], data: Features, placement: Placement, random: Random
-) -> Callable[[slice], Features]:
+_KINDS = {
+    "unimodal": [copula, symmetric],
+    "box": [_box],
+    "pca": [_principal_box],
+    "gaussian": [_gaussian],
+}
+
+
+def _own(null: Callable[..., Any], data: Features, placement: Placement, random: Random) -> Sampler:
     def one() -> Features:
         drawn, _ = read_data(
             null(placement.give(data.as_given()[0, ...]), random.host), "null's result"

@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
-from itertools import groupby
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from .._backend.counting import narrowed
 from .._backend.ops import full, join, lookup_rows
-from .._backend.placement import Array, ArrayLike, namespace, to_host
+from .._backend.placement import Array, ArrayLike, namespace, to_device_of, to_host
 from .._backend.random import Random, Seed
 from .._backend.threads import split
 from .._clustering.clusterer import Clusterer, ClusterLike
-from .._core.clustering import Clustering
-from .._core.features import Features
 from .._core.job import Job
 from .._core.labels import Labels, from_numbers
 from .._core.memberships import Memberships, Partition
@@ -24,12 +19,15 @@ from .._core.options import NOISE, Noise, check_choice, check_count, check_numbe
 from .._core.pair import Pair
 from .._core.resolve import COMPARISONS, IndexLike, resolve
 from .._inputs.data import read_data
-from .._inputs.params import along_axis, read_params
+from .._inputs.params import read_params
 from .ensemble import Ensemble, as_distance
 from .overlap import cluster_overlaps, worst_overlap
 from .perturbations import Copies, Perturb, read_perturbation
+from .ranking import Curves, candidates, local_minima, ranking_scores
 from .result import ABSENT, InstabilityResult
+from .sketch import Sketch
 from .valleys import has_valleys
+from .verdict import by_stability, by_test
 
 # Every two copies are compared, and the list of those pairs has to fit the memory budget.
 _MOST_COPIES = 3_000
@@ -52,16 +50,20 @@ def instability(
     noise: Noise = "cluster",
     progress: bool = True,
 ) -> InstabilityResult:
-    """Cluster perturbed copies of the data, and measure how much the clusterings disagree.
+    """Choose a clusterer's parameter by how its clusters recur in perturbed copies of the data.
 
     For each parameter, the instability is the mean distance over all pairs of copies, on the
-    objects that both hold (von Luxburg 2010); lower is more stable. The choice rests on a
-    stricter measure. In each pair, every cluster gets its best Jaccard overlap with a cluster of
-    the other copy, and the worst is kept. A parameter is *stable* if that averages above
-    `threshold`. The label −1 is no cluster, and a single cluster is never stable. `best` is the
-    stable parameter that yields the most clusters, passing over a number of clusters that is
-    reached by cutting through a dense region. It costs ``n_copies + 1`` clusterings for each
-    parameter.
+    objects that both hold (von Luxburg 2010); lower is more stable. In each pair, every cluster
+    also gets its best Jaccard overlap with a cluster of the other copy, and the worst is kept. A
+    parameter is *stable* if that averages above `threshold`. The label −1 is no cluster, and a
+    single cluster is never stable.
+
+    Too few clusters are stable too, so `candidates` ranks the parameters by a score that also
+    asks whether clusters were merged or cut: Stadion (Mourer et al. 2023) in few dimensions, and
+    the modularity of the nearest neighbours in many. `best` is the first candidate, if some
+    parameter is stable with valleys of density between its clusters, or else if the data pass the
+    unimodal `monte_carlo_test`. It costs ``n_copies + 1`` calls of the clusterer for each
+    parameter; the ranking and the test run on a sample.
 
     Parameters
     ----------
@@ -90,8 +92,8 @@ def instability(
         The worst overlap above which a parameter is stable. The default is meant for subsamples
         of half the objects.
     require_valleys : bool
-        Whether `best` needs a valley of density between every two clusters. It applies when the
-        parameter is the number of clusters of `kmeans` or of an estimator.
+        Whether a stable parameter shows that there are clusters only if there is a valley of
+        density between every two of them.
     param_name : str, optional
         The estimator's parameter to vary: by default ``n_clusters``, or ``n_components``.
     noise : {"cluster", "drop", "singletons"}
@@ -108,8 +110,9 @@ def instability(
     >>> import numpy as np
     >>> import concordant as cc
     >>> X = np.random.default_rng(0).normal(size=(3, 40, 2)) + [[[0, 0]], [[9, 0]], [[4, 9]]]
-    >>> cc.instability(X.reshape(-1, 2), range(2, 7), rng=0).best
-    3
+    >>> result = cc.instability(X.reshape(-1, 2), range(2, 7), rng=0)
+    >>> result.best, result.reason
+    (3, 'k = 3 is stable, with valleys between its clusters')
     """
     params = read_params(params)
     n_copies = check_count("n_copies", n_copies, least=2, most=_MOST_COPIES)
@@ -140,18 +143,28 @@ def instability(
         points.append(_measure(found, whole, formula, measure.needs, noise, job))
 
     values, overlaps = join([p.value for p in points]), join([p.overlap for p in points])
-    curve, worst = to_host(values), to_host(overlaps)
+    labels = join([point.labels.stored for point in points])
     n_clusters = [sorted(found.counts)[(n_copies - 1) // 2] for found in clusterings]
-    stable = [
-        row
-        for row, point in enumerate(points)
-        if worst[row] > threshold and min(n_clusters[row], point.jaccard.shape[0]) > 1
-    ]
-    checks_valleys = require_valleys and clusterer.counts_clusters
+    # A parameter has to yield clusters both in the copies and in the data.
+    counts = [n if point.jaccard.shape[0] > 1 else 0 for n, point in zip(n_clusters, points)]
+    agreement = to_host(join([point.agreement for point in points]))
+    curves = Curves(params, counts, to_host(values), to_host(overlaps), agreement)
+    sketch = Sketch(data, max(counts), random)
+
+    stable = [row for row, n in enumerate(counts) if n > 1 and curves.overlap[row] > threshold]
+    borders = None if clusterer.is_built_in else sketch
     separated = [
-        row for row in stable if not checks_valleys or _is_separated(data, points[row].labels, job)
+        row
+        for row in stable
+        if not require_valleys or has_valleys(data, points[row].labels, job, borders)
     ]
-    best = max(separated, key=lambda row: (n_clusters[row], worst[row], -curve[row]), default=None)
+    ranked_by, scores = ranking_scores(curves, sketch.labels(labels), sketch, random)
+    suggested = candidates(curves, scores, separated)
+    if separated:
+        setting = f"{clusterer.param_name} = {params[curves.finest(separated)]}"
+        verdict = by_stability(setting, require_valleys)
+    else:
+        verdict = by_test(sketch, counts[suggested[0]], bool(stable), random)
     return InstabilityResult(
         param_name=clusterer.param_name,
         distance=measure.name,
@@ -160,11 +173,16 @@ def instability(
         stderr=placement.give(join([point.stderr for point in points])),
         worst_overlap=placement.give(overlaps),
         n_clusters=n_clusters,
-        local_minima=local_minima(params, curve),
+        local_minima=[params[row] for row in local_minima(params, curves.instability)],
         stable=[params[row] for row in stable],
         separated=[params[row] for row in separated],
-        best=None if best is None else params[best],
-        labels=placement.give(join([point.labels.stored for point in points])),
+        ranked_by=ranked_by,
+        scores=placement.give(to_device_of(scores, values)),
+        candidates=[params[row] for row in suggested],
+        best=params[suggested[0]] if verdict.has_clusters else None,
+        reason=verdict.reason,
+        pvalue=verdict.pvalue,
+        labels=placement.give(labels),
         _jaccard=[placement.give(point.jaccard) for point in points],
         _copies=[placement.give(point.copies) for point in points],
     )
@@ -209,6 +227,7 @@ class _Point(NamedTuple):
     value: Array
     stderr: Array
     overlap: Array
+    agreement: Array
     jaccard: Array
     labels: Labels
     copies: Array
@@ -226,33 +245,14 @@ def _measure(
     hard = Ensemble(copies, job)
     ensemble = Ensemble(copies, job, found.memberships) if found.memberships else hard
     ensemble = ensemble.with_noise(noise)
-    if ensemble is hard:  # Then the two share their tables.
-        distances, overlaps = hard.score([formula, worst_overlap], needs)
+    for_ranking = [worst_overlap, resolve("adjusted_rand").score]
+    if ensemble is hard:  # Then they share their tables.
+        distances, overlaps, agreements = hard.score([formula, *for_ranking], needs)
     else:
         (distances,) = ensemble.score([formula], needs)
-        (overlaps,) = hard.score([worst_overlap])
+        overlaps, agreements = hard.score(for_ranking)
     xp = namespace(whole.stored)
     jaccard = cluster_overlaps(whole, copies, job)[: int(xp.max(whole.stored)) + 1]
     value, stderr = ensemble.mean(distances), ensemble.stderr(distances)
     stored = xp.where(copies.present, copies.stored, ABSENT)
-    return _Point(value, stderr, hard.mean(overlaps), jaccard, whole, stored)
-
-
-def _is_separated(data: Features, labels: Labels, job: Job) -> bool:
-    clustering = Clustering(data, labels.with_noise("drop"), job)
-    return has_valleys(clustering.chunk(slice(0, 1))[0])
-
-
-def local_minima(params: Sequence[Any], curve: np.ndarray) -> list[Any]:
-    """The parameters of each point or level stretch that is lower than all its neighbours."""
-    defined = [row for row in along_axis(params) if not np.isnan(curve[row])]
-    levels = [
-        (level, list(rows)) for level, rows in groupby(defined, lambda r: round(curve[r], 12))
-    ]
-    heights = [np.inf, *(level for level, _ in levels), np.inf]
-    return [
-        params[row]
-        for (level, rows), before, after in zip(levels, heights, heights[2:])
-        if len(levels) > 1 and level < min(before, after)
-        for row in rows
-    ]
+    return _Point(value, stderr, hard.mean(overlaps), hard.mean(agreements), jaccard, whole, stored)

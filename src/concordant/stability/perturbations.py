@@ -14,6 +14,7 @@ from .._core.features import Features
 from .._core.options import check_choice, check_number
 from .._inputs.arrays import as_array, as_numbers
 from .._inputs.data import read_data, read_objects
+from ..significance.axes import squares_about
 
 Perturb: TypeAlias = Literal["subsample", "noise"] | Callable[[Any, np.random.Generator], Any]
 
@@ -85,9 +86,7 @@ def _deviations(noise_std: ArrayLike, data: Features) -> Array:
     """The standard deviation of the noise along each feature, in the data's working unit."""
     xp = namespace(data.array)
     if noise_std is None:
-        mean = data.mean()
-        squares = sum(xp.sum((block - mean) ** 2, axis=1) for block in data.each_block())
-        return _RELATIVE_NOISE * xp.sqrt(squares / data.n)
+        return _RELATIVE_NOISE * xp.sqrt(squares_about(data.mean(), data) / data.n)
     given = to_host(as_numbers(as_array([noise_std], "noise_std"), "noise_std"))[0]
     if given.shape not in ((), (data.d,)) or not (np.isfinite(given) & (given >= 0)).all():
         raise ValueError(

@@ -12,6 +12,7 @@ from .._core.labels import NOISE_LABEL
 from .._inputs.data import read_objects
 from .._results import Plotted
 from .._tables import Columns, Tabular
+from .ranking import MOST_CANDIDATES, OVERLAP, Curves, candidates
 
 ABSENT = -2
 """In a copy's labels, an object that the copy does not hold."""
@@ -38,9 +39,20 @@ class InstabilityResult(Tabular, Plotted):
     stable : list
         The parameters whose `worst_overlap` is above the threshold.
     separated : list
-        Those of them that do not cut through a dense region; all, where that is not checked.
+        Those of them that do not cut through a dense region; all, if that is not checked.
+    ranked_by : {"stadion", "modularity", "worst_overlap"}
+        The criterion that suited the data and the clusters.
+    scores : array
+        That criterion, weighted by how well the clusters recur; higher is better.
+    candidates : list
+        One to three parameters. The first has the top score, unless a `separated` one has as many
+        clusters or more. Other peaks of the score follow.
     best : object or None
-        The one of those that yields the most clusters, or None if there is none.
+        The first candidate, or None if the data show no sign of clusters.
+    reason : str
+        Why the data do or do not count as having clusters.
+    pvalue : float or None
+        That of the unimodal test, which runs only if no parameter is `separated`.
     labels : array of shape (len(params), n)
         The clustering of all the data, numbered from 0, with −1 for noise.
     """
@@ -56,10 +68,18 @@ class InstabilityResult(Tabular, Plotted):
     local_minima: list[Any]
     stable: list[Any]
     separated: list[Any]
+    ranked_by: str
+    scores: Array
+    candidates: list[Any]
     best: Any
+    reason: str
+    pvalue: float | None
     labels: Array
     _jaccard: list[Array]
     _copies: list[Array]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state if "candidates" in state else state | _ranking_of_format_1(state))
 
     def cluster_jaccard(self, param: Any) -> Array:
         """How well each cluster of `labels` recurs, from 0 to 1 (Hennig 2007).
@@ -98,26 +118,50 @@ class InstabilityResult(Tabular, Plotted):
             "local_minimum": self.local_minima,
             "stable": self.stable,
             "separated": self.separated,
+            "candidate": self.candidates,
         }
         return {
             self.param_name: self.params,
             "instability": to_host(self.values),
             "stderr": to_host(self.stderr),
             "worst_overlap": to_host(self.worst_overlap),
+            "score": to_host(self.scores),
             "clusters_found": self.n_clusters,
         } | {name: [param in chosen for param in self.params] for name, chosen in lists.items()}
 
     def _shown(self) -> tuple[Columns, list[str]]:
-        return self._columns(), [f"Best: {self.best}", f"Distance: {self.distance}"]
+        return self._columns(), [
+            f"Best: {self.best}",
+            f"Reason: {self.reason}",
+            f"Candidates: {', '.join(map(str, self.candidates))} (by {self.ranked_by})",
+            f"Distance: {self.distance}",
+        ]
 
     def _position(self, param: Any) -> int:
         if param is None and None not in self.params:
             raise ValueError(
-                "param is None, as best is when nothing is stable. Pass one of params."
+                "param is None, as best is when nothing is stable and no test finds clusters. "
+                "Pass one of params, such as candidates[0]."
             )
         if param not in self.params:
             raise ValueError(f"param must be one of {self.params}, not {param!r}.")
         return self.params.index(param)
+
+
+def _ranking_of_format_1(state: dict[str, Any]) -> dict[str, Any]:
+    """Those results hold no data, so they keep their `best` and rank the rest by overlap."""
+    params, best, overlap = state["params"], state["best"], state["worst_overlap"]
+    curves = Curves(params, state["n_clusters"], to_host(state["values"]), to_host(overlap))
+    rows = candidates(curves, curves.overlap, [])
+    ranked = [best] * bool(state["separated"]) + [params[i] for i in rows if params[i] != best]
+    found = f"{state['param_name']} = {best}" if state["separated"] else "nothing"
+    return {
+        "ranked_by": OVERLAP,
+        "scores": overlap,
+        "candidates": ranked[:MOST_CANDIDATES],
+        "reason": f"{found} is stable and separated",
+        "pvalue": None,
+    }
 
 
 def _same_cluster(labels: Array, rows: slice) -> Array:

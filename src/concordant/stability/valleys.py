@@ -2,7 +2,8 @@
 
 With enough points, k-means finds the same cut through a single blob in every copy, so stability
 alone would count the pieces as clusters. Along the line between two centroids, real clusters show
-two peaks with a valley between them, and the pieces of one blob do not.
+two peaks with a valley between them, and the pieces of one blob do not. Other clusterers also draw
+borders that bend or lie off that line's middle, which are judged by the density along them.
 """
 
 from __future__ import annotations
@@ -14,7 +15,11 @@ from .._backend.counting import count
 from .._backend.ops import arange, as_int, at_least, lookup, ratio
 from .._backend.placement import namespace, to_host
 from .._core.clustering import Clustering
+from .._core.features import Features
+from .._core.job import Job
+from .._core.labels import NOISE_LABEL, Labels
 from ..internal.moments import moments_of
+from .sketch import Sketch
 
 MOST_CLUSTERS = 1000
 # A valley is at most this high, relative to the lower peak. Equal blobs 3σ apart just pass.
@@ -24,13 +29,27 @@ _BINS_PER_GAP, _BINS = 8, 10
 _VALLEY_REACH = 2
 # With more of their points across the midpoint, the line says nothing about two clusters.
 _MOST_CROSSING = 0.05
+_BORDER_NEIGHBORS = 10
 
 
-def has_valleys(clustering: Clustering) -> bool:
-    """False if some two clusters of a single clustering meet with no valley between them."""
+def has_valleys(data: Features, labels: Labels, job: Job, sketch: Sketch | None) -> bool:
+    """False if some two clusters of numbered `labels` (1, n) meet with no valley between them.
+
+    k-means cuts straight and in the middle, and needs no `sketch`.
+    """
+    clustering, _ = Clustering(data, labels.with_noise("drop"), job).chunk(slice(0, 1))
     if clustering.partition.size > MOST_CLUSTERS:
         return True
     counts = _profiles(clustering)
+    is_straight, is_level = _along_lines(counts)
+    if sketch is None or (is_straight & ~is_level).all():
+        return not (is_straight & is_level).any()
+    touches, is_dense = _along_borders(sketch, sketch.labels(labels.stored)[0], len(counts))
+    return not (touches & np.where(is_straight, is_level, is_dense)).any()
+
+
+def _along_lines(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For every two clusters: whether the midpoint parts them, and whether it lacks a valley."""
     i, j = np.triu_indices(len(counts), 1)
     near, far = counts[i, j], counts[j, i]
     is_straight = near[:, 0] + far[:, 0] <= _MOST_CROSSING * (near + far).sum(axis=1)
@@ -38,7 +57,25 @@ def has_valleys(clustering: Clustering) -> bool:
     density = line[:, :-1] + line[:, 1:]
     left, middle, right = np.split(density, [_BINS - 1 - _VALLEY_REACH, _BINS + _VALLEY_REACH], 1)
     lower_peak = np.minimum(left.max(axis=1), right.max(axis=1))
-    return not np.any(is_straight & (middle.min(axis=1) > _HIGHEST_VALLEY * lower_peak))
+    return is_straight, middle.min(axis=1) > _HIGHEST_VALLEY * lower_peak
+
+
+def _along_borders(sketch: Sketch, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """For every two clusters: whether they hold neighbours, and whether those lie in no valley."""
+    neighbors, squares = (x[:, :_BORDER_NEIGHBORS] for x in sketch.neighbors)
+    radii = np.log(np.maximum(squares.astype(float), np.finfo(float).tiny)) / 2
+    # Density falls with the last radius to the power of the dimension (Levina and Bickel 2004).
+    growth = np.mean(radii[:, -1:] - radii[:, :-1]) if radii.shape[1] > 1 else 0.0
+    sparsity = radii[:, -1] / (growth or 1.0)
+    is_edge = (labels[:, None] != NOISE_LABEL) & (labels[neighbors] != NOISE_LABEL)
+    objects, others = np.nonzero(is_edge)[0], labels[neighbors][is_edge]
+    cells = labels[objects] * k + others
+    edges, sums = (np.bincount(cells, x, k * k).reshape(k, k) for x in (None, sparsity[objects]))
+    typical = sums.sum(axis=1) / np.maximum(edges.sum(axis=1), 1)
+    i, j = np.triu_indices(k, 1)
+    crossing = edges[i, j] + edges[j, i]
+    border = (sums[i, j] + sums[j, i]) / np.maximum(crossing, 1)
+    return crossing > 0, np.maximum(typical[i], typical[j]) - border > np.log(_HIGHEST_VALLEY)
 
 
 def _profiles(clustering: Clustering) -> np.ndarray:

@@ -1,0 +1,90 @@
+"""Which parameters to suggest: those whose clusters recur, and are neither merged nor cut."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._backend.random import Random
+from .._core.labels import NOISE_LABEL
+from .._inputs.params import along_axis, are_numbers
+from .sketch import Sketch
+from .stadion import centroid_agreement, stadion
+
+STADION, MODULARITY, OVERLAP = "stadion", "modularity", "worst_overlap"
+MOST_CANDIDATES = 3
+# The adjusted Rand index with their nearest centroids from which clusters count as compact.
+_LEAST_AGREEMENT = 0.5
+# In few dimensions a cut parts hardly any neighbours, so modularity would cut without end. In
+# many, finer clusters differ along shorter axes, which Stadion's noise drowns whether they are real
+# or not. The two do equally well from about 2 to 5 effective dimensions.
+_FEW_DIMENSIONS = 4
+
+
+class Curves(NamedTuple):
+    """What the copies say of each parameter. The `agreement` is the mean adjusted Rand index."""
+
+    params: list[Any]
+    clusters: Sequence[int]
+    instability: np.ndarray
+    overlap: np.ndarray
+    agreement: np.ndarray | None = None
+
+    def finest(self, rows: Sequence[int]) -> int:
+        return max(rows, key=lambda i: (self.clusters[i], self.overlap[i], -self.instability[i]))
+
+
+def ranking_scores(
+    curves: Curves, labels: np.ndarray, sketch: Sketch, random: Random
+) -> tuple[str, np.ndarray]:
+    """The criterion that suits these `labels` (K, m) of the sketch, and each parameter's score."""
+    rows = np.flatnonzero(np.greater(curves.clusters, 1))
+    if not len(rows) or (labels[rows] == NOISE_LABEL).any():
+        return OVERLAP, curves.overlap
+    labelings = [np.unique_inverse(labels[row]).inverse_indices for row in rows]
+    if np.median(centroid_agreement(sketch.points, labelings, random)) < _LEAST_AGREEMENT:
+        return OVERLAP, curves.overlap
+    quality = np.zeros(len(labels))
+    if sketch.dimension <= _FEW_DIMENSIONS:
+        quality[rows] = stadion(sketch.points, labelings, random)
+        return STADION, np.maximum(quality, 0) * curves.overlap
+    quality[rows] = [_modularity(x, sketch.neighbors.objects) for x in labelings]
+    # Where classes overlap, some one cluster always wavers, so all of them are weighed.
+    return MODULARITY, np.maximum(quality, 0) * curves.agreement
+
+
+def _modularity(labels: np.ndarray, neighbors: np.ndarray) -> float:
+    """The share of neighbours in an object's own cluster, less the share that chance gives."""
+    purity = np.mean(labels[neighbors] == labels[:, None])
+    return float(purity - np.sum((np.bincount(labels) / len(labels)) ** 2))
+
+
+def candidates(curves: Curves, scores: np.ndarray, separated: Sequence[int]) -> list[int]:
+    """The rows to suggest, best first: the top score or a finer `separated` row, then other peaks."""
+    params, clusters = curves.params, np.array(curves.clusters)
+    scores = np.where(clusters > 1, np.nan_to_num(scores), -np.inf)
+    ranked = np.lexsort((-clusters, -np.nan_to_num(curves.overlap), -scores)).tolist()
+    first = ranked[0]
+    if separated and clusters[finest := curves.finest(separated)] >= clusters[first]:
+        first = finest
+    peaks = set(local_minima(params, -scores) if are_numbers(params) else ranked)
+    others = [row for row in ranked if row in peaks and row != first and clusters[row] > 1]
+    return [first, *others][:MOST_CANDIDATES]
+
+
+def local_minima(params: Sequence[Any], curve: np.ndarray) -> list[int]:
+    """The rows of each point or level stretch that is lower than all its neighbours."""
+    defined = [int(row) for row in along_axis(params) if not np.isnan(curve[row])]
+    levels = [
+        (level, list(rows)) for level, rows in groupby(defined, lambda r: round(curve[r], 12))
+    ]
+    heights = [np.inf, *(level for level, _ in levels), np.inf]
+    return [
+        row
+        for (level, rows), before, after in zip(levels, heights, heights[2:])
+        if len(levels) > 1 and level < min(before, after)
+        for row in rows
+    ]
