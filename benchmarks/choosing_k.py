@@ -1,20 +1,24 @@
-"""How often each rule finds the number of clusters: python -m benchmarks.choosing_k."""
+"""How often each rule finds the number of clusters: python -m benchmarks.choosing_k [FILE ...].
+
+A FILE is an .npz archive of labelled data sets, under the keys NAME/X and NAME/y.
+"""
 
 import argparse
 import sys
 from collections import defaultdict
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 from scipy.spatial.distance import pdist
 from sklearn import datasets
-from sklearn.preprocessing import scale
+from sklearn.preprocessing import normalize, scale
 
 import concordant as cc
 
-LARGEST_K = 15
+LARGEST_K, LARGEST_K_OF_LABELLED = 15, 20
 LEAST_SHARE_RIGHT = 0.95
-RULES = ("instability", "largest stable k", "gap", "silhouette")
+RULES = ("Instability", "Its best candidate", "Finest separated", "Gap", "Silhouette")
 
 
 def centres(rng, k, d, nearest):
@@ -65,14 +69,58 @@ def synthetic(number, times=1):
     return kind.__name__, *kind(np.random.default_rng(number), d, times)
 
 
-def choices(X):
-    """Each rule's k with default settings, or None for no clusters."""
-    ks = range(2, LARGEST_K + 1)
-    gap = cc.gap_statistic(X, [1, *ks], rng=0).best
-    silhouettes = cc.sweep(X, ks, indices="silhouette", rng=0).scores["silhouette"]
-    result = cc.instability(X, ks, rng=0)
-    by_stability = result.best, max(result.stable, default=None)
-    return *by_stability, None if gap == 1 else gap, ks[silhouettes.argmax()]
+def as_embedding(X, classes):
+    return normalize(X - X.mean(axis=0)).astype(np.float32), classes
+
+
+def digit_subset(rng, k):
+    X, classes = datasets.load_digits(return_X_y=True)
+    kept = rng.permutation(np.flatnonzero(np.isin(classes, rng.permutation(10)[:k])))[:1000]
+    return as_embedding(X[kept], classes[kept])
+
+
+def mixture(rng, k, n=800, d=96):
+    """Classes of unequal sizes in two families, each with a falling spectrum on axes of its own."""
+    spectrum, classes = np.arange(1, d + 1) ** -0.5, rng.choice(k, n, p=rng.dirichlet([8] * k))
+    means = (rng.normal(size=(k, d)) + rng.normal(size=(2, d))[np.arange(k) % 2]) * spectrum
+    axes = np.linalg.qr(rng.normal(size=(k, d, d)))[0]
+    shared, own = rng.normal(size=(2, n, d)) * spectrum
+    return as_embedding(means[classes] + shared + np.vecmat(own, axes[classes]), classes)
+
+
+def generated_collections():
+    """Labelled sets that need no files."""
+    rng, bundled = np.random.default_rng(16), {}
+    for name in ("iris", "wine", "breast_cancer", "digits"):
+        X, classes = getattr(datasets, f"load_{name}")(return_X_y=True)
+        bundled |= {name: (X, classes), f"{name}, standardised": (scale(X), classes)}
+    yield "scikit-learn's sets", bundled
+    for title, make in ("Subsets of digits", digit_subset), ("Unit-length mixtures", mixture):
+        yield title, {f"{k} classes ({i})": make(rng, k) for k in range(2, 10) for i in (1, 2)}
+
+
+def collection_in(path):
+    with np.load(path) as arrays:
+        names = [key.removesuffix("/X") for key in arrays if key.endswith("/X")]
+        if not names or any(f"{name}/y" not in arrays for name in names):
+            sys.exit(f"{path} must hold data sets under the keys NAME/X and NAME/y.")
+        return path.name, {name: (arrays[f"{name}/X"], arrays[f"{name}/y"]) for name in names}
+
+
+def choices(X, largest, seed, with_gap):
+    """The ks that each rule offers with default settings, where 1 is no clusters; and the labels."""
+    ks = range(2, min(largest, len(X) // 2) + 1)
+    result = cc.instability(X, ks, rng=seed)
+    gap = cc.gap_statistic(X, [1, *ks], rng=seed).best if with_gap else None
+    silhouettes = cc.sweep(X, ks, indices="silhouette", rng=seed).scores["silhouette"]
+    offers = [
+        [result.best or 1],
+        result.candidates,
+        [max(result.separated, default=1)],
+        [] if gap is None else [gap],
+        [ks[silhouettes.argmax()]],
+    ]
+    return offers, dict(zip(ks, result.labels))
 
 
 def print_row(*cells):
@@ -84,15 +132,15 @@ def print_head(*names):
     print_row(*["---"] * len(names))
 
 
-def run_suite(numbers, times):
+def run_suite(numbers, times, **options):
     """Print how many sets each rule gets right, and return the instability's share."""
     right, misses = defaultdict(list), []
     for number in numbers:
         kind, X, k = synthetic(number, times)
-        chosen = choices(X)
-        right[kind].append([choice == k for choice in chosen])
-        if chosen[0] != k:
-            misses.append(f"set {number} ({kind}, shape {X.shape}): {chosen[0]}, not {k}")
+        offers, _ = choices(X, LARGEST_K, **options)
+        right[kind].append([(k or 1) in offer for offer in offers])
+        if not right[kind][-1][0]:
+            misses.append(f"set {number} ({kind}, shape {X.shape}): {offers[0][0]}, not {k or 1}")
     right["all"] = np.concatenate(list(right.values()))
     print_head("Kind", "Sets", *RULES)
     for kind, rows in right.items():
@@ -101,32 +149,51 @@ def run_suite(numbers, times):
     return right["all"][:, 0].mean()
 
 
-def run_real():
-    print_head("Data", "Classes", *RULES)
-    for name in ("iris", "wine", "digits"):
-        X, classes = getattr(datasets, f"load_{name}")(return_X_y=True)
-        print_row(name, classes.max() + 1, *choices(X))
-        print_row(f"{name}, standardised", classes.max() + 1, *choices(scale(X)))
+def run_labelled(collections, verbose, **options):
+    """Print how often each rule gives the number of classes, and the ARI that it loses.
+
+    The loss is against the k whose clustering is closest to the classes. No answer scores 0.
+    """
+    print_head("Data", "Sets", *RULES)
+    for title, sets in collections:
+        right, lost = [], []
+        for name, (X, classes) in sets.items():
+            offers, labels = choices(X, LARGEST_K_OF_LABELLED, **options)
+            ari = {k: cc.adjusted_rand_score(classes, found) for k, found in labels.items()}
+            reached = [max((ari.get(k, 0) for k in offer), default=0) for offer in offers]
+            right.append([len(np.unique(classes)) in offer for offer in offers])
+            lost.append(max(ari.values()) - np.array(reached))
+            if verbose:
+                print_row(f"{name}: {len(np.unique(classes))}", 1, *offers)
+        cells = (f"{x}, {y:.3f}" for x, y in zip(np.sum(right, axis=0), np.mean(lost, axis=0)))
+        print_row(title, len(sets), *cells)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="only these")
     parser.add_argument("--sets", nargs=2, type=int, metavar=("START", "STOP"), help="only these")
-    parser.add_argument("--real", action="store_true", help="only iris, wine and digits")
+    parser.add_argument("--real", action="store_true", help="only the labelled sets of no file")
     parser.add_argument("--times", type=int, default=1, help="multiply the number of points")
+    parser.add_argument("--seed", type=int, default=0, help="of the procedures, not of the data")
+    parser.add_argument("--no-gap", action="store_true", help="leave out the slowest rule")
+    parser.add_argument("--verbose", action="store_true", help="print each labelled set's ks")
     args = parser.parse_args()
-    if args.sets:
-        if not 0 <= args.sets[0] < args.sets[1]:
-            parser.error("--sets needs 0 <= START < STOP")
-        run_suite(range(*args.sets), args.times)
-    if args.real:
-        run_real()
-    if args.sets or args.real:
-        return 0
-    share = run_suite(range(len(SUITE)), args.times)
-    print()
-    run_real()
-    return 0 if share >= LEAST_SHARE_RIGHT else 1
+    if args.sets and not 0 <= args.sets[0] < args.sets[1]:
+        parser.error("--sets needs 0 <= START < STOP")
+    options, is_all = (
+        {"seed": args.seed, "with_gap": not args.no_gap},
+        not (args.files or args.sets or args.real),
+    )
+    collections, share = [*map(collection_in, args.files)], 1.0
+    if args.sets or is_all:
+        share = run_suite(range(*args.sets or [len(SUITE)]), args.times, **options)
+        print()
+    if args.real or is_all:
+        collections += generated_collections()
+    if collections:
+        run_labelled(collections, args.verbose, **options)
+    return 1 if is_all and share < LEAST_SHARE_RIGHT else 0
 
 
 if __name__ == "__main__":

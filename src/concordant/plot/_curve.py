@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from textwrap import fill
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.markers import CARETUP
 from matplotlib.ticker import MaxNLocator
 
 from .._backend.placement import Array, to_host
@@ -14,10 +16,11 @@ from .._inputs.params import along_axis, are_numbers
 from ..significance.gap import GapResult
 from ..significance.sweep import SweepResult
 from ..stability.result import InstabilityResult
-from ._canvas import BLUE, VERMILION, add_legend, axes_for, label_axes, name_ticks, short
+from ._canvas import BLUE, LITERAL, VERMILION, add_legend, axes_for, label_axes, name_ticks, short
 
 # Up to so many whole numbers each get a tick.
 _MOST_TICKS = 20
+_NOTE_WIDTH = 36
 
 
 class _Curve(NamedTuple):
@@ -28,7 +31,7 @@ class _Curve(NamedTuple):
     stderr: Array
     choice_name: str
     choice: Any
-    stable: list[Any] | None = None
+    note: str = ""
 
 
 def curve(
@@ -40,7 +43,8 @@ def curve(
     """Draw an index over k or another parameter, with a line at the chosen value.
 
     A band shows one standard error, where the result has one. On an instability curve the stable
-    parameters have filled markers. Values that are not finite leave a gap.
+    parameters have filled markers, the local minima a triangle and the candidates a numbered ring,
+    and the legend gives the reason for the verdict. Values that are not finite leave a gap.
 
     Parameters
     ----------
@@ -66,15 +70,14 @@ def curve(
 
     ax = axes_for(ax)
     marker: dict[str, Any] = {"marker": "o", "markersize": 6 if len(x) <= 40 else 3, "color": BLUE}
-    ax.plot(x, values, markerfacecolor=BLUE if shown.stable is None else "white", **marker)
+    is_instability = isinstance(result, InstabilityResult)
+    ax.plot(x, values, markerfacecolor="white" if is_instability else BLUE, **marker)
     if shown.stderr is not None:
         error = to_host(shown.stderr)[order]
         band = values - error, values + error
         ax.fill_between(x, *band, color=BLUE, alpha=0.2, linewidth=0, label="± 1 standard error")
-    if shown.stable is not None:
-        filled = [param in shown.stable for param in params]
-        label = "Stable" if shown.stable else "Stable: none"
-        ax.plot(x[filled], values[filled], linestyle="none", label=label, **marker)
+    if isinstance(result, InstabilityResult):
+        _mark_parameters(ax, result, params, np.stack([x, values]), marker)
     if shown.choice is not None:
         label = f"{shown.choice_name}: {shown.param_name} = {short(shown.choice)}"
         ax.axvline(x[params.index(shown.choice)], color=VERMILION, linestyle="--", label=label)
@@ -88,8 +91,36 @@ def curve(
         ax.xaxis.set_major_locator(MaxNLocator(_MOST_TICKS + 2 if few else "auto", integer=True))
     label_axes(ax, shown.param_name, shown.title)
     if ax.get_legend_handles_labels()[0]:
-        add_legend(ax, loc="best")
+        add_legend(ax, loc="best", fontsize="small")
+        ax.get_legend().set_title(fill(shown.note, _NOTE_WIDTH), {"size": "small"})
+        ax.get_legend().get_title().set(**LITERAL)
     return ax
+
+
+def _mark_parameters(
+    ax: Axes,
+    result: InstabilityResult,
+    params: list[Any],
+    points: np.ndarray,
+    style: dict[str, Any],
+) -> None:
+    def mark(chosen: list[Any], name: str, **changes: Any) -> None:
+        rows, label = sorted(map(params.index, chosen)), name if chosen else f"{name}: none"
+        ax.plot(*points[:, rows], linestyle="none", label=label, **style | changes)
+
+    mark(result.stable, "Stable")
+    mark(
+        result.local_minima, "Local minima", marker=CARETUP, markersize=10, color="0.3", zorder=1.5
+    )
+    names = ", ".join(map(short, result.candidates))
+    mark(
+        result.candidates, f"Candidates: {names}", markersize=13, color=VERMILION, fillstyle="none"
+    )
+    for rank, param in enumerate(result.candidates, 1):
+        place = tuple(points[:, params.index(param)])
+        ax.annotate(
+            f"#{rank}", place, (7, 7), textcoords="offset points", color=VERMILION, **LITERAL
+        )
 
 
 def _read(result: object, index: str | None) -> _Curve:
@@ -110,6 +141,7 @@ def _read(result: object, index: str | None) -> _Curve:
         raise ValueError("index chooses among the scores of a sweep. This result has one curve.")
     measured = result.values, result.stderr, "Best", result.best
     if isinstance(result, GapResult):
-        return _Curve("k", result.ks, "Gap", *measured)
+        return _Curve("k", result.ks, "Gap", *measured, " ".join(result._caveats()))
     title = f"Instability ({result.distance})"
-    return _Curve(result.param_name, result.params, title, *measured, result.stable)
+    verdict = "No clusters" if result.best is None else "Clusters"
+    return _Curve(result.param_name, result.params, title, *measured, f"{verdict}: {result.reason}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -22,7 +22,7 @@ from .._core.options import check_choice
 from .._inputs.arrays import as_array, as_numbers
 from .._inputs.data import read_data
 from .axes import principal_axes
-from .unimodal import Draw, copula, symmetric
+from .unimodal import UNIMODAL, Draw
 
 Null: TypeAlias = (
     Literal["unimodal", "box", "pca", "gaussian"] | Callable[[Any, np.random.Generator], Any]
@@ -123,8 +123,8 @@ def _gaussian(data: Features, random: Random) -> Draw:
     return lambda count: matmul(random.normal((count, data.n, root.shape[0]), dtype), root) + mean
 
 
-_KINDS = {
-    "unimodal": [copula, symmetric],
+_KINDS: dict[str, Sequence[Callable[[Features, Random], Draw]]] = {
+    "unimodal": UNIMODAL,
     "box": [_box],
     "pca": [_principal_box],
     "gaussian": [_gaussian],

@@ -37,7 +37,9 @@ def _estimate(clustering: Clustering, random: Random) -> Array:
     codes = lookup(codes, shuffle, axis=1)
     order = order_by(codes, sizes.shape[1])
     objects, codes = lookup(shuffle, order), lookup_rows(codes, order)
-    starts, sizes = (lookup_rows(x, codes) for x in (xp.cumulative_sum(sizes, axis=1) - sizes, sizes))
+    starts, sizes = (
+        lookup_rows(x, codes) for x in (xp.cumulative_sum(sizes, axis=1) - sizes, sizes)
+    )
     seats, others = arange(n, codes) - starts, at_least(sizes - 1, 1)
     summed = 0.0
     for step in range(_PARTNERS):

@@ -73,6 +73,9 @@ def symmetric(data: Features, random: Random) -> Draw:
     return draw
 
 
+UNIMODAL = copula, symmetric
+
+
 def _runs(sets: Array) -> list[slice]:
     count, n, d = sets.shape
     return batches(n, count * d, sets)

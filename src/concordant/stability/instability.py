@@ -161,8 +161,8 @@ def instability(
     ranked_by, scores = ranking_scores(curves, sketch.labels(labels), sketch, random)
     suggested = candidates(curves, scores, separated)
     if separated:
-        setting = f"{clusterer.param_name} = {params[curves.finest(separated)]}"
-        verdict = by_stability(setting, require_valleys)
+        finest, first = params[curves.finest(separated)], params[suggested[0]]
+        verdict = by_stability(clusterer.param_name, finest, first, require_valleys)
     else:
         verdict = by_test(sketch, counts[suggested[0]], bool(stable), random)
     return InstabilityResult(

@@ -13,9 +13,12 @@ from .._core.labels import NOISE_LABEL
 from .._inputs.params import along_axis, are_numbers
 from .sketch import Sketch
 from .stadion import centroid_agreement, stadion
+from .valleys import valley_credit
 
 STADION, MODULARITY, OVERLAP = "stadion", "modularity", "worst_overlap"
 MOST_CANDIDATES = 3
+# A peak below this share of the top score is a ripple among poor choices.
+_LEAST_PEAK = 0.25
 # The adjusted Rand index with their nearest centroids from which clusters count as compact.
 _LEAST_AGREEMENT = 0.5
 # In few dimensions a cut parts hardly any neighbours, so modularity would cut without end. In
@@ -49,7 +52,9 @@ def ranking_scores(
         return OVERLAP, curves.overlap
     quality = np.zeros(len(labels))
     if sketch.dimension <= _FEW_DIMENSIONS:
-        quality[rows] = stadion(sketch.points, labelings, random)
+        # Stadion takes a cut through a long or flat cluster for a find, as it is stable.
+        credits = [valley_credit(sketch.points, x) for x in labelings]
+        quality[rows] = stadion(sketch.points, labelings, random) * credits
         return STADION, np.maximum(quality, 0) * curves.overlap
     quality[rows] = [_modularity(x, sketch.neighbors.objects) for x in labelings]
     # Where classes overlap, some one cluster always wavers, so all of them are weighed.
@@ -71,7 +76,8 @@ def candidates(curves: Curves, scores: np.ndarray, separated: Sequence[int]) -> 
     if separated and clusters[finest := curves.finest(separated)] >= clusters[first]:
         first = finest
     peaks = set(local_minima(params, -scores) if are_numbers(params) else ranked)
-    others = [row for row in ranked if row in peaks and row != first and clusters[row] > 1]
+    floor = _LEAST_PEAK * scores.max()
+    others = [row for row in ranked if row in peaks and row != first and scores[row] > floor]
     return [first, *others][:MOST_CANDIDATES]
 
 

@@ -23,10 +23,10 @@ from .._core.scoring import score_all
 # The reach of uniform noise along each feature, for points with a total variance of 1.
 _LEVELS = np.linspace(0, 1, 10)
 # A partition meets at least so many noisy points at each level.
-_NOISY_POINTS = 3000
+_NOISY_POINTS = 4000
 # Clusters are split as samples of one size, which makes them a batch. A partition has about so
 # many samples, and one for each cluster at least.
-_SAMPLE_SIZE, _SAMPLES = 100, 12
+_SAMPLE_SIZE, _SAMPLES = 128, 16
 _PARTS, _RESTARTS = range(2, 6), 2
 
 
@@ -113,7 +113,9 @@ def _stability(
         return xp.max(cast(is_nearest, codes.dtype) * codes, axis=2)
 
     parts = blocks(size, len(levels) * k, sets)
-    pieces = [(rows, part) for rows in blocks(count, size * len(levels) * k, sets) for part in parts]
+    pieces = [
+        (rows, part) for rows in blocks(count, size * len(levels) * k, sets) for part in parts
+    ]
     found = map_blocks(nearest, pieces, sets)
     moved = join([join(found[i : i + len(parts)], 2) for i in range(0, len(found), len(parts))])
     before = xp.broadcast_to(as_int(labels)[:, None, :], moved.shape)

@@ -13,11 +13,11 @@ import numpy as np
 from .._backend.blocks import batches
 from .._backend.counting import count
 from .._backend.ops import arange, as_int, at_least, lookup, ratio
-from .._backend.placement import namespace, to_host
+from .._backend.placement import Array, namespace, to_device_of, to_host
 from .._core.clustering import Clustering
 from .._core.features import Features
 from .._core.job import Job
-from .._core.labels import NOISE_LABEL, Labels
+from .._core.labels import NOISE_LABEL, Labels, from_codes
 from ..internal.moments import moments_of
 from .sketch import Sketch
 
@@ -41,15 +41,26 @@ def has_valleys(data: Features, labels: Labels, job: Job, sketch: Sketch | None)
     if clustering.partition.size > MOST_CLUSTERS:
         return True
     counts = _profiles(clustering)
-    is_straight, is_level = _along_lines(counts)
+    is_straight, heights = _along_lines(counts)
+    is_level = heights > _HIGHEST_VALLEY
     if sketch is None or (is_straight & ~is_level).all():
         return not (is_straight & is_level).any()
     touches, is_dense = _along_borders(sketch, sketch.labels(labels.stored)[0], len(counts))
     return not (touches & np.where(is_straight, is_level, is_dense)).any()
 
 
+def valley_credit(points: Array, labels: np.ndarray) -> float:
+    """1 if all the straight cuts among `points` (m, d) lie in valleys; the less, the denser one is."""
+    if (k := int(labels.max()) + 1) > MOST_CLUSTERS:
+        return 1.0
+    partition = from_codes(to_device_of(labels[None, :], points), k)
+    clustering = Clustering(Features(points[None, ...]), partition, Job(progress=False))
+    is_straight, heights = _along_lines(_profiles(clustering))
+    return _HIGHEST_VALLEY / heights.max(where=is_straight, initial=_HIGHEST_VALLEY)
+
+
 def _along_lines(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For every two clusters: whether the midpoint parts them, and whether it lacks a valley."""
+    """For every two clusters: whether the midpoint parts them, and their valley's height."""
     i, j = np.triu_indices(len(counts), 1)
     near, far = counts[i, j], counts[j, i]
     is_straight = near[:, 0] + far[:, 0] <= _MOST_CROSSING * (near + far).sum(axis=1)
@@ -57,7 +68,7 @@ def _along_lines(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     density = line[:, :-1] + line[:, 1:]
     left, middle, right = np.split(density, [_BINS - 1 - _VALLEY_REACH, _BINS + _VALLEY_REACH], 1)
     lower_peak = np.minimum(left.max(axis=1), right.max(axis=1))
-    return is_straight, middle.min(axis=1) > _HIGHEST_VALLEY * lower_peak
+    return is_straight, middle.min(axis=1) / np.maximum(lower_peak, 1)
 
 
 def _along_borders(sketch: Sketch, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
