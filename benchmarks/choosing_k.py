@@ -18,7 +18,7 @@ import concordant as cc
 
 LARGEST_K, LARGEST_K_OF_LABELLED = 15, 20
 LEAST_SHARE_RIGHT = 0.95
-RULES = ("Instability", "Its best candidate", "Finest separated", "Gap", "Silhouette")
+RULES = ("Instability", "Its best candidate", "Finest separated", "Silhouette")
 
 
 def centres(rng, k, d, nearest):
@@ -108,18 +108,19 @@ def collection_in(path):
 
 
 def choices(X, largest, seed, with_gap):
-    """The ks that each rule offers with default settings, where 1 is no clusters; and the labels."""
+    """The ks that each rule offers by default, where 1 is no clusters; and the labels."""
     ks = range(2, min(largest, len(X) // 2) + 1)
     result = cc.instability(X, ks, rng=seed)
-    gap = cc.gap_statistic(X, [1, *ks], rng=seed).best if with_gap else None
     silhouettes = cc.sweep(X, ks, indices="silhouette", rng=seed).scores["silhouette"]
     offers = [
         [result.best or 1],
         result.candidates,
         [max(result.separated, default=1)],
-        [] if gap is None else [gap],
         [ks[silhouettes.argmax()]],
     ]
+    if with_gap:
+        gap = cc.gap_statistic(X, [1, *ks], rng=seed).best
+        offers.append([] if gap is None else [gap])
     return offers, dict(zip(ks, result.labels))
 
 
@@ -142,7 +143,7 @@ def run_suite(numbers, times, **options):
         if not right[kind][-1][0]:
             misses.append(f"set {number} ({kind}, shape {X.shape}): {offers[0][0]}, not {k or 1}")
     right["all"] = np.concatenate(list(right.values()))
-    print_head("Kind", "Sets", *RULES)
+    print_head("Kind", "Sets", *RULES, *["Gap"] * options["with_gap"])
     for kind, rows in right.items():
         print_row(kind, len(rows), *np.sum(rows, axis=0))
     print("\nInstability missed:", "; ".join(misses) or "none")
@@ -154,7 +155,7 @@ def run_labelled(collections, verbose, **options):
 
     The loss is against the k whose clustering is closest to the classes. No answer scores 0.
     """
-    print_head("Data", "Sets", *RULES)
+    print_head("Data", "Sets", *RULES, *["Gap"] * options["with_gap"])
     for title, sets in collections:
         right, lost = [], []
         for name, (X, classes) in sets.items():
@@ -181,10 +182,8 @@ def main():
     args = parser.parse_args()
     if args.sets and not 0 <= args.sets[0] < args.sets[1]:
         parser.error("--sets needs 0 <= START < STOP")
-    options, is_all = (
-        {"seed": args.seed, "with_gap": not args.no_gap},
-        not (args.files or args.sets or args.real),
-    )
+    options = {"seed": args.seed, "with_gap": not args.no_gap}
+    is_all = not (args.files or args.sets or args.real)
     collections, share = [*map(collection_in, args.files)], 1.0
     if args.sets or is_all:
         share = run_suite(range(*args.sets or [len(SUITE)]), args.times, **options)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+import concordant as cc
 from concordant._backend.placement import to_host
 
 
@@ -34,3 +35,10 @@ class Recorder:
         answer = self.cluster(X, param)
         self.calls.setdefault(param, []).append((to_host(X).copy(), answer))
         return answer
+
+
+def null_sets(X, count=40, **options):
+    """The sets that `monte_carlo_test` draws, one kind after the other."""
+    recorder = Recorder()
+    cc.monte_carlo_test(X, 2, cluster=recorder, n_resamples=count, rng=0, **options)
+    return np.stack([data for data, _ in recorder.calls[2][1:]])

@@ -1,9 +1,11 @@
 """k-means and the procedures built on it, beside loops over scikit-learn."""
 
+import math
 from functools import partial
 from itertools import combinations
 
 import numpy as np
+from scipy.spatial.distance import pdist
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score, davies_bouldin_score
 
@@ -60,6 +62,7 @@ def kmeans_batch():
 
 
 def null_sets(X, count):
+    """The peers' null sets are all plain boxes, which errs in their favour."""
     X, rng = np.asarray(X), np.random.default_rng(0)
     return (rng.uniform(X.min(axis=0), X.max(axis=0), X.shape) for _ in range(count))
 
@@ -71,7 +74,7 @@ def monte_carlo(n, d, k, timed_sets):
         lambda X: cc.monte_carlo_test(X, k, rng=0),
         {"scikit-learn loop": lambda X: [fit(Z, k).inertia_ for Z in null_sets(X, timed_sets)]},
         tolerance=None,
-        peer_scale=501 / timed_sets,
+        peer_scale=1001 / timed_sets,
     )
 
 
@@ -89,10 +92,21 @@ def sweep(n, d):
 
 def gap(n, d, timed_sets):
     ks = range(1, 9)
+
+    def pooled_distances(Z, k):
+        """Of many objects, as few distances as we take."""
+        labels = fit(Z, k).labels_
+        parts = [Z[labels == c] for c in range(k)]
+        most = n if n <= 2000 else math.isqrt(16 * n // k)
+        return sum(pdist(part[:most]).mean() * (len(part) - 1) for part in parts)
+
+    def loop(X):
+        return [pooled_distances(Z, k) for Z in null_sets(X, timed_sets) for k in ks]
+
     return Trial(
         (blobs(n, d, 4),),
         partial(cc.gap_statistic, ks=ks, rng=0),
-        {"scikit-learn loop": lambda X: [fit(Z, k) for Z in null_sets(X, timed_sets) for k in ks]},
+        {"scikit-learn loop": loop},
         tolerance=None,
         peer_scale=51 / timed_sets,
     )
@@ -112,7 +126,7 @@ def instability(n, d, timed_copies=20, dtype=np.float64):
                 both = held[i] & held[j]
                 adjusted_rand_score(labels[i, both], labels[j, both])
 
-    # Scaling by copies undercounts the peer's pairs, which errs in its favour.
+    # Scaling by copies undercounts the peer's pairs, and it ranks nothing: both err in its favour.
     return Trial(
         (blobs(n, d, 6, dtype),),
         partial(cc.instability, params=ks, rng=0),

@@ -160,7 +160,7 @@ def test_consensus_plot_shows_the_consensus():
     first = stability.labels[0] == 0
     assert shown[: first.sum(), : first.sum()].sum() == pytest.approx(full[first][:, first].sum())
     with pytest.raises(ValueError, match="nothing is stable"):
-        plot.consensus(stability)
+        plot.consensus(replace(stability, best=None))
 
 
 @pytest.mark.parametrize("draw", [plot.similarity_matrix, plot.silhouette])
@@ -241,13 +241,33 @@ def test_curves_show_their_results():
 
     swept = cc.sweep(X, range(1, 6), rng=0)
     assert legend(swept.plot(new_axes())) == ["Elbow: k = 3"]
-    ax = plot.curve(swept, new_axes(), index="davies_bouldin")
+    ax = swept.plot(new_axes(), index="davies_bouldin")
     np.testing.assert_array_equal(ax.lines[0].get_ydata(), swept.scores["davies_bouldin"])
     assert ax.get_xlim()[0] < 1  # The index is undefined there.
     with pytest.raises(ValueError, match="davies_bouldin"):
         plot.curve(swept, index="silhouette")
     with pytest.raises(ValueError, match="one curve"):
         plot.curve(gap, index="within_ss")
+
+
+def test_an_instability_curve_shows_its_ranking_and_its_reason():
+    names = ["$\\bad{", "b", "c"]
+    result = cc.instability(blobs()[0], names, by_sign, n_copies=3, rng=0)
+    result = replace(result, local_minima=["b"], candidates=["c", names[0]], best=None)
+    ax = replace(result, reason=f"{names[0]}$ fails").plot(new_axes())
+    ax.figure.draw_without_rendering()
+    _, minima, candidates = ax.collections
+    assert minima.get_offsets()[:, 0].tolist() == [1]
+    assert candidates.get_offsets()[:, 0].tolist() == [2, 0]
+    assert [(text.get_text(), text.xy[0]) for text in ax.texts] == [("1", 2), ("2", 0)]
+    assert f"Candidates: c, {names[0]}" in legend(ax)
+    assert ax.get_legend().get_title().get_text() == f"No clusters: {names[0]}$ fails"
+
+
+def test_a_gap_without_a_peak_marks_no_k():
+    ax = cc.gap_statistic(blobs()[0], [2], n_resamples=3, rng=0).plot(new_axes())
+    assert len(ax.lines) == 1
+    assert ax.get_legend().get_title().get_text() == "The gap has no peak below k = 2"
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The Monte Carlo test, its nulls, the sweep and the gap statistic."""
+"""The Monte Carlo test, its plain nulls, and the sweep."""
 
 import numpy as np
 import pytest
@@ -8,13 +8,7 @@ from sklearn.cluster import DBSCAN
 from sklearn.mixture import GaussianMixture
 
 import concordant as cc
-from tests.clusterings import Recorder, by_rank, ring_of_blobs, within_sum
-
-
-def null_sets(X, count=40, **options):
-    recorder = Recorder()
-    cc.monte_carlo_test(X, 2, cluster=recorder, n_resamples=count, rng=0, **options)
-    return np.stack([data for data, _ in recorder.calls[2][1:]])
+from tests.clusterings import Recorder, null_sets, ring_of_blobs, within_sum
 
 
 def test_textbook_null_distributions(rng):
@@ -35,7 +29,7 @@ def test_textbook_null_distributions(rng):
 @pytest.mark.parametrize("d", [2, 24])
 def test_monte_carlo_pvalues_are_uniform_on_uniform_data(rng, d):
     pvalues = [
-        cc.monte_carlo_test(rng.random((60, d)), 3, n_resamples=49, rng=rng).pvalue
+        cc.monte_carlo_test(rng.random((60, d)), 3, null="box", n_resamples=49, rng=rng).pvalue
         for _ in range(100)
     ]
     assert stats.kstest(np.subtract(pvalues, 0.01), "uniform").pvalue > 0.01
@@ -51,7 +45,7 @@ def test_the_gaussian_null_accepts_one_blob_and_the_box_does_not(rng):
     assert rejections("box", 5) == 1
 
 
-@pytest.mark.parametrize("null", ["box", "pca", "gaussian"])
+@pytest.mark.parametrize("null", [None, "box", "pca", "gaussian"])
 def test_monte_carlo_finds_blobs(backend, null):
     X, truth = ring_of_blobs(3, 15)
     result = cc.monte_carlo_test(backend(X), 3, null=null, n_resamples=19, rng=0)
@@ -63,7 +57,7 @@ def test_monte_carlo_finds_blobs(backend, null):
 def test_monte_carlo_scores_what_the_clusterer_made(backend, rng, small_blocks):
     recorder = Recorder()
     X = backend(rng.random((40, 3)))
-    result = cc.monte_carlo_test(X, 3, "silhouette", recorder, n_resamples=9, rng=0)
+    result = cc.monte_carlo_test(X, 3, "silhouette", recorder, "box", n_resamples=9, rng=0)
     observed, *null = (metrics.silhouette_score(*call) for call in recorder.calls[3])
     backend.check(result.statistic, observed)
     backend.check(result.null_distribution, null)
@@ -83,7 +77,7 @@ def test_a_callable_index_matches_the_named_one(backend, small_blocks):
 
 def test_box_sets_touch_the_datas_bounds(backend, rng):
     X = rng.normal(size=(50, 3)) * [1, 5, 0] + [0, 9, 4]
-    sets = null_sets(backend(X), 3)
+    sets = null_sets(backend(X), 3, null="box")
     for end in (np.min, np.max):
         np.testing.assert_allclose(end(sets, axis=1), [end(X, axis=0)] * 3, atol=1e-5)
 
@@ -140,6 +134,7 @@ def test_a_soft_index_gets_an_estimators_memberships():
     [
         ({"null": "uniform"}, "null must be one of"),
         ({"null": "pca", "bounds": (0, 1)}, 'null="box" only'),
+        ({"null": "unimodal", "bounds": (0, 1)}, 'null="box" only'),
         ({"null": lambda X, rng: X[1:]}, "shape of X"),
         ({"bounds": 1}, r"\(low, high\)"),
         ({"bounds": ([0, 0, 0], 1)}, "2 features"),
@@ -196,37 +191,6 @@ def test_sweep_applies_the_noise_policy(noise):
     assert result.scores["within_ss"][0] == pytest.approx(
         within_sum(X[kept], result.labels[0][kept])
     )
-
-
-def test_gap_follows_its_formula(backend):
-    recorder, ks = Recorder(), [1, 3, 2]
-    X = backend(ring_of_blobs(2, 20)[0])
-    result = cc.gap_statistic(X, ks, recorder, n_resamples=4, rng=0)
-    logs = np.log([[within_sum(*call) for call in recorder.calls[k]] for k in ks])
-    backend.check(result.values, logs[:, 1:].mean(axis=1) - logs[:, 0])
-    backend.check(result.stderr, logs[:, 1:].std(axis=1) * np.sqrt(1 + 1 / 4))
-    np.testing.assert_array_equal(recorder.calls[1][2][0], recorder.calls[3][2][0])
-    assert result.best == 2
-
-
-@pytest.mark.parametrize("d", [2, 24])
-def test_gap_says_one_on_uniform_data(rng, d):
-    answers = [cc.gap_statistic(rng.random((150, d)), range(1, 4), rng=rng).best for _ in range(30)]
-    assert answers.count(1) >= 0.8 * len(answers)
-
-
-@pytest.mark.parametrize("scale", [1, 1e-200, 1e200])
-def test_gap_finds_blobs_in_any_units(scale):
-    assert cc.gap_statistic(ring_of_blobs(3)[0] * scale, range(1, 6), rng=0).best == 3
-
-
-def test_gap_where_clusters_fit_exactly():
-    X = [0, 0, 0, 9, 9, 9]
-    with pytest.warns(cc.UndefinedIndexWarning):
-        result = cc.gap_statistic(X, [1, 2, 3, 6], by_rank, rng=0)
-    assert result.values[1] == np.inf
-    assert np.isnan(result.values[3])
-    assert result.best == 2
 
 
 @pytest.mark.parametrize("scale", [1e-200, 1e-60, 1e200])

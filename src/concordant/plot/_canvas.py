@@ -73,7 +73,8 @@ def label_axes(ax: Axes, x: str, y: str) -> None:
 
 
 def add_legend(ax: Axes, **options: Any) -> None:
-    for text in ax.legend(**options).get_texts():
+    legend = ax.legend(**options)
+    for text in (legend.get_title(), *legend.get_texts()):
         text.set(**LITERAL)
 
 

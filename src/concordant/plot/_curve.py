@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.markers import CARETUP
+from matplotlib.markers import CARETUP, MarkerStyle
 from matplotlib.ticker import MaxNLocator
 
 from .._backend.placement import Array, to_host
@@ -16,7 +16,7 @@ from .._inputs.params import along_axis, are_numbers
 from ..significance.gap import GapResult
 from ..significance.sweep import SweepResult
 from ..stability.result import InstabilityResult
-from ._canvas import BLUE, LITERAL, VERMILION, add_legend, axes_for, label_axes, name_ticks, short
+from ._canvas import BLUE, VERMILION, add_legend, axes_for, label_axes, name_ticks, short
 
 # Up to so many whole numbers each get a tick.
 _MOST_TICKS = 20
@@ -77,7 +77,10 @@ def curve(
         band = values - error, values + error
         ax.fill_between(x, *band, color=BLUE, alpha=0.2, linewidth=0, label="± 1 standard error")
     if isinstance(result, InstabilityResult):
-        _mark_parameters(ax, result, params, np.stack([x, values]), marker)
+        _mark_ranking(ax, result, params, np.stack([x, values]))
+        filled = [param in result.stable for param in params]
+        label = "Stable" if result.stable else "Stable: none"
+        ax.plot(x[filled], values[filled], linestyle="none", label=label, **marker)
     if shown.choice is not None:
         label = f"{shown.choice_name}: {shown.param_name} = {short(shown.choice)}"
         ax.axvline(x[params.index(shown.choice)], color=VERMILION, linestyle="--", label=label)
@@ -91,36 +94,25 @@ def curve(
         ax.xaxis.set_major_locator(MaxNLocator(_MOST_TICKS + 2 if few else "auto", integer=True))
     label_axes(ax, shown.param_name, shown.title)
     if ax.get_legend_handles_labels()[0]:
-        add_legend(ax, loc="best", fontsize="small")
-        ax.get_legend().set_title(fill(shown.note, _NOTE_WIDTH), {"size": "small"})
-        ax.get_legend().get_title().set(**LITERAL)
+        title = fill(shown.note, _NOTE_WIDTH) or None
+        add_legend(ax, loc="best", fontsize="small", title=title, title_fontsize="small")
     return ax
 
 
-def _mark_parameters(
-    ax: Axes,
-    result: InstabilityResult,
-    params: list[Any],
-    points: np.ndarray,
-    style: dict[str, Any],
+def _mark_ranking(
+    ax: Axes, result: InstabilityResult, params: list[Any], points: np.ndarray
 ) -> None:
-    def mark(chosen: list[Any], name: str, **changes: Any) -> None:
-        rows, label = sorted(map(params.index, chosen)), name if chosen else f"{name}: none"
-        ax.plot(*points[:, rows], linestyle="none", label=label, **style | changes)
-
-    mark(result.stable, "Stable")
-    mark(
-        result.local_minima, "Local minima", marker=CARETUP, markersize=10, color="0.3", zorder=1.5
+    """`points` (2, len(params)) are where the parameters lie on the curve."""
+    (dip_x, dip_y), ranked = (
+        points[:, [*map(params.index, chosen)]]
+        for chosen in (result.local_minima, result.candidates)
     )
-    names = ", ".join(map(short, result.candidates))
-    mark(
-        result.candidates, f"Candidates: {names}", markersize=13, color=VERMILION, fillstyle="none"
-    )
-    for rank, param in enumerate(result.candidates, 1):
-        place = tuple(points[:, params.index(param)])
-        ax.annotate(
-            f"#{rank}", place, (7, 7), textcoords="offset points", color=VERMILION, **LITERAL
-        )
+    label = "Local minima" if result.local_minima else "Local minima: none"
+    ax.scatter(dip_x, dip_y, s=100, color="0.3", marker=MarkerStyle(CARETUP), label=label)
+    label = f"Candidates: {', '.join(map(short, result.candidates))}"
+    ax.scatter(ranked[0], ranked[1], s=170, facecolors="none", edgecolors=VERMILION, label=label)
+    for rank, (x, y) in enumerate(ranked.T, 1):
+        ax.annotate(str(rank), (x, y), (7, 7), textcoords="offset points", color=VERMILION)
 
 
 def _read(result: object, index: str | None) -> _Curve:

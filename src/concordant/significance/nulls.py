@@ -8,14 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from .._backend.ops import cast, matmul, ratio
-from .._backend.placement import (
-    Array,
-    ArrayLike,
-    Placement,
-    namespace,
-    to_device_of,
-    to_host,
-)
+from .._backend.placement import Array, ArrayLike, Placement, namespace, to_device_of, to_host
 from .._backend.random import Random
 from .._core.features import Features
 from .._core.options import check_choice

@@ -7,6 +7,7 @@ from .._backend.counting import order_by
 from .._backend.ops import arange, as_int, at_least, join, lookup, lookup_rows, squared_norms, total
 from .._backend.placement import Array, namespace, widen
 from .._backend.random import Random
+from .._backend.sparse import paired_gaps
 from .._backend.tile_statistics import MEANS
 from .._core.clustering import Clustering
 from .._core.features import Features
@@ -14,14 +15,14 @@ from .._core.sparse_features import SparseFeatures
 from ..internal.clusters import clusters_of
 from ..internal.distance_pass import distance_statistics
 
-MOST_EXACT = 2000
+_MOST_EXACT = 2000
 # With so many partners for each object, the estimate's error is small beside the null's spread.
 _PARTNERS = 8
 
 
 def pooled_distances(clustering: Clustering, random: Random) -> Array:
     """W (B,), over unordered pairs. For many objects it is an estimate without bias."""
-    if clustering.n > MOST_EXACT:
+    if clustering.n > _MOST_EXACT:
         return _estimate(clustering, random)
     summed = distance_statistics(clustering, MEANS)["own"]
     return total(summed / clusters_of(clustering).own_sizes) / 2
@@ -51,12 +52,9 @@ def _estimate(clustering: Clustering, random: Random) -> Array:
 def _distances(data: Features, first: Array, second: Array) -> Array:
     """Between the objects `first` and `second` (B, n)."""
     xp, (batch, n) = namespace(first), first.shape
-
-    def squares(part: slice) -> Array:
-        if isinstance(data, SparseFeatures):
-            gaps = data.matrix[first[0, part]] - data.matrix[second[0, part]]
-            return (gaps * gaps).sum(axis=1)[None, :]
-        return squared_norms(data.points_at(first[:, part]) - data.points_at(second[:, part]))
-
-    width = data.array.shape[0] // n if data.is_sparse else data.d
-    return xp.sqrt(join([squares(part) for part in blocks(n, batch * width, first)], axis=1))
+    if isinstance(data, SparseFeatures):
+        matrix = data.matrix
+        return xp.sqrt(paired_gaps(matrix, first[0], matrix, second[0], "sqeuclidean"))[None, :]
+    parts = blocks(n, batch * data.d, first)
+    gaps = (data.points_at(first[:, part]) - data.points_at(second[:, part]) for part in parts)
+    return xp.sqrt(join([squared_norms(gap) for gap in gaps], axis=1))

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from .._backend.counting import narrowed
 from .._backend.ops import full, join, lookup_rows
@@ -23,7 +25,7 @@ from .._inputs.params import read_params
 from .ensemble import Ensemble, as_distance
 from .overlap import cluster_overlaps, worst_overlap
 from .perturbations import Copies, Perturb, read_perturbation
-from .ranking import Curves, candidates, local_minima, ranking_scores
+from .ranking import Curves, candidates, dips, ranking_scores
 from .result import ABSENT, InstabilityResult
 from .sketch import Sketch
 from .valleys import has_valleys
@@ -173,7 +175,7 @@ def instability(
         stderr=placement.give(join([point.stderr for point in points])),
         worst_overlap=placement.give(overlaps),
         n_clusters=n_clusters,
-        local_minima=[params[row] for row in local_minima(params, curves.instability)],
+        local_minima=local_minima(params, curves.instability),
         stable=[params[row] for row in stable],
         separated=[params[row] for row in separated],
         ranked_by=ranked_by,
@@ -256,3 +258,7 @@ def _measure(
     value, stderr = ensemble.mean(distances), ensemble.stderr(distances)
     stored = xp.where(copies.present, copies.stored, ABSENT)
     return _Point(value, stderr, hard.mean(overlaps), hard.mean(agreements), jaccard, whole, stored)
+
+
+def local_minima(params: Sequence[Any], curve: np.ndarray) -> list[Any]:
+    return [params[row] for row in dips(params, curve)]

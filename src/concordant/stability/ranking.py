@@ -68,20 +68,19 @@ def _modularity(labels: np.ndarray, neighbors: np.ndarray) -> float:
 
 
 def candidates(curves: Curves, scores: np.ndarray, separated: Sequence[int]) -> list[int]:
-    """The rows to suggest, best first: the top score or a finer `separated` row, then other peaks."""
+    """The rows to suggest: the top score and the finest `separated`, finer first; then peaks."""
     params, clusters = curves.params, np.array(curves.clusters)
     scores = np.where(clusters > 1, np.nan_to_num(scores), -np.inf)
     ranked = np.lexsort((-clusters, -np.nan_to_num(curves.overlap), -scores)).tolist()
-    first = ranked[0]
-    if separated and clusters[finest := curves.finest(separated)] >= clusters[first]:
-        first = finest
-    peaks = set(local_minima(params, -scores) if are_numbers(params) else ranked)
+    leaders = [curves.finest(separated), ranked[0]] if separated else ranked[:1]
+    leaders.sort(key=lambda row: -clusters[row])
+    peaks = set(dips(params, -scores) if are_numbers(params) else ranked)
     floor = _LEAST_PEAK * scores.max()
-    others = [row for row in ranked if row in peaks and row != first and scores[row] > floor]
-    return [first, *others][:MOST_CANDIDATES]
+    others = [row for row in ranked if row in peaks and scores[row] > floor]
+    return list(dict.fromkeys(leaders + others))[:MOST_CANDIDATES]
 
 
-def local_minima(params: Sequence[Any], curve: np.ndarray) -> list[int]:
+def dips(params: Sequence[Any], curve: np.ndarray) -> list[int]:
     """The rows of each point or level stretch that is lower than all its neighbours."""
     defined = [int(row) for row in along_axis(params) if not np.isnan(curve[row])]
     levels = [

@@ -45,8 +45,8 @@ class InstabilityResult(Tabular, Plotted):
     scores : array
         That criterion, weighted by how well the clusters recur; higher is better.
     candidates : list
-        One to three parameters. The first has the top score, unless a `separated` one has as many
-        clusters or more. Other peaks of the score follow.
+        One to three parameters: the one with the top score and the `separated` one with the most
+        clusters, the finer of them first; then other peaks of the score.
     best : object or None
         The first candidate, or None if the data show no sign of clusters.
     reason : str
@@ -152,9 +152,11 @@ def _ranking_of_format_1(state: dict[str, Any]) -> dict[str, Any]:
     """Those results hold no data, so they keep their `best` and rank the rest by overlap."""
     params, best, overlap = state["params"], state["best"], state["worst_overlap"]
     curves = Curves(params, state["n_clusters"], to_host(state["values"]), to_host(overlap))
-    rows = candidates(curves, curves.overlap, [])
-    ranked = [best] * bool(state["separated"]) + [params[i] for i in rows if params[i] != best]
-    found = f"{state['param_name']} = {best}" if state["separated"] else "nothing"
+    ranked = [params[row] for row in candidates(curves, curves.overlap, [])]
+    found = "nothing"
+    if state["separated"]:
+        ranked = [best, *(param for param in ranked if param != best)]
+        found = f"{state['param_name']} = {best}"
     return {
         "ranked_by": OVERLAP,
         "scores": overlap,

@@ -31,7 +31,7 @@ _PARTS, _RESTARTS = range(2, 6), 2
 
 
 def stadion(points: Array, labelings: list[np.ndarray], random: Random) -> np.ndarray:
-    """The score (K,) of each labeling of `points` (m, d), whose labels count from 0."""
+    """The score (K,) of each labeling, by 0 … k − 1, of a `Sketch`'s points in their random order."""
     labelings = [np.zeros_like(labelings[0]), *labelings]
     paths = _between(points, labelings, _LEVELS, random) - _within(points, labelings, random)
     # Beyond the last level at which any partition beats a single cluster, all is noise.
@@ -119,6 +119,6 @@ def _stability(
     found = map_blocks(nearest, pieces, sets)
     moved = join([join(found[i : i + len(parts)], 2) for i in range(0, len(found), len(parts))])
     before = xp.broadcast_to(as_int(labels)[:, None, :], moved.shape)
-    sides = (from_codes(xp.reshape(x, (-1, size)), k) for x in (before, moved))
-    (scores,) = score_all(Pair(*sides, Job(progress=False)), [resolve("adjusted_rand").score])
+    a, b = (from_codes(xp.reshape(x, (-1, size)), k) for x in (before, moved))
+    (scores,) = score_all(Pair(a, b, Job(progress=False)), [resolve("adjusted_rand").score])
     return xp.reshape(scores, (count, len(levels)))

@@ -29,38 +29,47 @@ _BINS_PER_GAP, _BINS = 8, 10
 _VALLEY_REACH = 2
 # With more of their points across the midpoint, the line says nothing about two clusters.
 _MOST_CROSSING = 0.05
+# A valley this many standard errors below the peak is no chance dip.
+_SURE_ERRORS = 3
 _BORDER_NEIGHBORS = 10
+# With more of their neighbours in each other, two clusters are one cloud, whatever the line shows.
+# In many dimensions, the line between the centroids of any two sets of points has a valley.
+_MOST_MIXING = 1 / 3
 
 
 def has_valleys(data: Features, labels: Labels, job: Job, sketch: Sketch | None) -> bool:
     """False if some two clusters of numbered `labels` (1, n) meet with no valley between them.
 
-    k-means cuts straight and in the middle, and needs no `sketch`.
+    The built-in k-means needs no `sketch`: it cuts straight and in the middle, and its stability
+    is evidence already. Another clusterer may be stable by decree, so its valleys have to be sure.
     """
     clustering, _ = Clustering(data, labels.with_noise("drop"), job).chunk(slice(0, 1))
     if clustering.partition.size > MOST_CLUSTERS:
         return True
     counts = _profiles(clustering)
-    is_straight, heights = _along_lines(counts)
-    is_level = heights > _HIGHEST_VALLEY
-    if sketch is None or (is_straight & ~is_level).all():
+    is_straight, valleys, peaks = _along_lines(counts)
+    is_level = valleys > _HIGHEST_VALLEY * peaks
+    if sketch is None:
         return not (is_straight & is_level).any()
-    touches, is_dense = _along_borders(sketch, sketch.labels(labels.stored)[0], len(counts))
-    return not (touches & np.where(is_straight, is_level, is_dense)).any()
+    is_level |= peaks - valleys < _SURE_ERRORS * np.sqrt(peaks + valleys)
+    mixing, is_dense = _along_borders(sketch, sketch.labels(labels.stored)[0], len(counts))
+    is_cut = (mixing > 0) & np.where(is_straight, is_level, is_dense)
+    return not (is_cut | (mixing > _MOST_MIXING)).any()
 
 
 def valley_credit(points: Array, labels: np.ndarray) -> float:
-    """1 if all the straight cuts among `points` (m, d) lie in valleys; the less, the denser one is."""
+    """1 if all straight cuts among `points` (m, d) lie in valleys, and less if one does not."""
     if (k := int(labels.max()) + 1) > MOST_CLUSTERS:
         return 1.0
     partition = from_codes(to_device_of(labels[None, :], points), k)
     clustering = Clustering(Features(points[None, ...]), partition, Job(progress=False))
-    is_straight, heights = _along_lines(_profiles(clustering))
+    is_straight, valleys, peaks = _along_lines(_profiles(clustering))
+    heights = valleys / np.maximum(peaks, 1)
     return _HIGHEST_VALLEY / heights.max(where=is_straight, initial=_HIGHEST_VALLEY)
 
 
-def _along_lines(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For every two clusters: whether the midpoint parts them, and their valley's height."""
+def _along_lines(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For every two clusters: whether the midpoint parts them, their valley and the lower peak."""
     i, j = np.triu_indices(len(counts), 1)
     near, far = counts[i, j], counts[j, i]
     is_straight = near[:, 0] + far[:, 0] <= _MOST_CROSSING * (near + far).sum(axis=1)
@@ -68,11 +77,11 @@ def _along_lines(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     density = line[:, :-1] + line[:, 1:]
     left, middle, right = np.split(density, [_BINS - 1 - _VALLEY_REACH, _BINS + _VALLEY_REACH], 1)
     lower_peak = np.minimum(left.max(axis=1), right.max(axis=1))
-    return is_straight, middle.min(axis=1) / np.maximum(lower_peak, 1)
+    return is_straight, middle.min(axis=1), lower_peak
 
 
 def _along_borders(sketch: Sketch, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """For every two clusters: whether they hold neighbours, and whether those lie in no valley."""
+    """For every two clusters: the share of their neighbours that cross, and if those lie dense."""
     neighbors, squares = (x[:, :_BORDER_NEIGHBORS] for x in sketch.neighbors)
     radii = np.log(np.maximum(squares.astype(float), np.finfo(float).tiny)) / 2
     # Density falls with the last radius to the power of the dimension (Levina and Bickel 2004).
@@ -82,11 +91,13 @@ def _along_borders(sketch: Sketch, labels: np.ndarray, k: int) -> tuple[np.ndarr
     objects, others = np.nonzero(is_edge)[0], labels[neighbors][is_edge]
     cells = labels[objects] * k + others
     edges, sums = (np.bincount(cells, x, k * k).reshape(k, k) for x in (None, sparsity[objects]))
-    typical = sums.sum(axis=1) / np.maximum(edges.sum(axis=1), 1)
+    totals = np.maximum(edges.sum(axis=1), 1)
+    typical = sums.sum(axis=1) / totals
     i, j = np.triu_indices(k, 1)
     crossing = edges[i, j] + edges[j, i]
     border = (sums[i, j] + sums[j, i]) / np.maximum(crossing, 1)
-    return crossing > 0, np.maximum(typical[i], typical[j]) - border > np.log(_HIGHEST_VALLEY)
+    is_dense = np.maximum(typical[i], typical[j]) - border > np.log(_HIGHEST_VALLEY)
+    return crossing / (totals[i] + totals[j]), is_dense
 
 
 def _profiles(clustering: Clustering) -> np.ndarray:
