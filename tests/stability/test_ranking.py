@@ -48,7 +48,7 @@ def test_stadion_matches_its_definition(rng):
     X, truth = (x[order] for x in ring_of_blobs(4, 100, radius=5))
     X = (X - X.mean(axis=0)) / np.sqrt(X.var(axis=0).sum())
     labelings = [truth // 2, np.minimum(truth, 2), truth]
-    found = stadion.stadion(X, labelings, Random(0, X))
+    found = np.mean([stadion.stadion(X, labelings, Random(seed, X)) for seed in range(8)], axis=0)
     # Both are means over random noise and random splits.
     np.testing.assert_allclose(found, plain_stadion(X, labelings, rng), atol=0.04)
 

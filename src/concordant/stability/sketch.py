@@ -12,6 +12,7 @@ from .._backend.blocks import batches
 from .._backend.ops import as_int, cast, join, lookup, lookup_rows, matmul, ratio, total
 from .._backend.placement import Array, namespace, to_host
 from .._backend.random import Random
+from .._backend.tiles import Tiles
 from .._core.features import Features
 from ..significance.axes import eigenpairs, principal_axes
 
@@ -61,10 +62,14 @@ class Sketch:
         """About √m of them, which small clusters can still supply."""
         xp, m = namespace(self.points), self.size
         count = min(math.isqrt(m), _MOST_NEIGHBORS, m - 1)
-        space = Features(self.points[None, ...]).space("sqeuclidean")
-        tiles, found = space.tiles(), []
+        # Sorting takes longer than measuring, so a kernel would not repay its loading.
+        points, tiles, found = (
+            self.points[None, ...],
+            Tiles(self.points.shape[1], "sqeuclidean"),
+            [],
+        )
         for part in batches(m, m, self.points):
-            squares = tiles.distances(space.points[:, part, :], space.points)[0, ...]
+            squares = tiles.distances(points[:, part, :], points)[0, ...]
             # The first is the object itself, or else its twin.
             nearest = as_int(xp.argsort(squares, axis=1, stable=False)[:, 1 : count + 1])
             found.append((nearest + 0, lookup_rows(squares, nearest)))
