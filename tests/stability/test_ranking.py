@@ -161,6 +161,12 @@ def test_a_function_that_follows_a_bent_valley_finds_clusters(noise):
     assert (result.separated, result.best, result.ranked_by) == ([0], 0, "worst_overlap")
 
 
+def test_a_few_objects_far_from_an_estimators_other_clusters_are_separated(rng):
+    X = np.concatenate([ring_of_blobs(2, 100)[0], rng.normal([0, 40], size=(7, 2))])
+    result = cc.instability(X, [3], KMeans(n_init=3), "noise", n_copies=3, rng=0)
+    assert result.separated == [3]
+
+
 def test_clusterings_with_noise_are_ranked_by_overlap():
     X = ring_of_blobs(3, 80)[0]
     result = cc.instability(X, [0.4, 1.5, 30], DBSCAN(), param_name="eps", n_copies=4, rng=0)

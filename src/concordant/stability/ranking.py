@@ -23,7 +23,7 @@ _LEAST_PEAK = 0.25
 _LEAST_AGREEMENT = 0.5
 # In few dimensions a cut parts hardly any neighbours, so modularity would cut without end. In
 # many, finer clusters differ along shorter axes, which Stadion's noise drowns whether they are real
-# or not. The two do equally well from about 2 to 5 effective dimensions.
+# or not. On labelled data, any bound from 2 to 5 effective dimensions does about as well.
 _FEW_DIMENSIONS = 4
 
 

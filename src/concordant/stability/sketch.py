@@ -62,7 +62,7 @@ class Sketch:
         """About √m of them, which small clusters can still supply."""
         xp, m = namespace(self.points), self.size
         count = min(math.isqrt(m), _MOST_NEIGHBORS, m - 1)
-        # Sorting takes longer than measuring, so a kernel would not repay its loading.
+        # A sample is too small to repay the loading of a kernel.
         points, tiles, found = (
             self.points[None, ...],
             Tiles(self.points.shape[1], "sqeuclidean"),

@@ -81,7 +81,7 @@ def _along_lines(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
 
 
 def _along_borders(sketch: Sketch, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """For every two clusters: the share of their neighbours that cross, and if those lie dense."""
+    """For every two clusters: the share of neighbours that they swap, and if that is no valley."""
     neighbors, squares = (x[:, :_BORDER_NEIGHBORS] for x in sketch.neighbors)
     radii = np.log(np.maximum(squares.astype(float), np.finfo(float).tiny)) / 2
     # Density falls with the last radius to the power of the dimension (Levina and Bickel 2004).
@@ -94,10 +94,10 @@ def _along_borders(sketch: Sketch, labels: np.ndarray, k: int) -> tuple[np.ndarr
     totals = np.maximum(edges.sum(axis=1), 1)
     typical = sums.sum(axis=1) / totals
     i, j = np.triu_indices(k, 1)
-    crossing = edges[i, j] + edges[j, i]
-    border = (sums[i, j] + sums[j, i]) / np.maximum(crossing, 1)
+    border = (sums[i, j] + sums[j, i]) / np.maximum(edges[i, j] + edges[j, i], 1)
     is_dense = np.maximum(typical[i], typical[j]) - border > np.log(_HIGHEST_VALLEY)
-    return crossing / (totals[i] + totals[j]), is_dense
+    # A small cluster has to find neighbours elsewhere, however far away they are.
+    return 2 * np.minimum(edges[i, j], edges[j, i]) / (totals[i] + totals[j]), is_dense
 
 
 def _profiles(clustering: Clustering) -> np.ndarray:
