@@ -12,6 +12,7 @@ from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score, davies
 import concordant as cc
 
 from ..harness import Case, Trial
+from ..release import release
 
 
 def labelled_blobs(n, d, k, dtype=np.float64, spread=4.0, skew=0.0):
@@ -136,6 +137,13 @@ def instability(n, d, timed_copies=20, dtype=np.float64):
     )
 
 
+def beside_release(d):
+    ours, theirs = (partial(x.instability, params=range(2, 21), rng=0) for x in (cc, release()))
+    X = blobs(1000, d, 6, spread=4 / math.sqrt(d))
+    theirs(X)  # It compiles its kernels.
+    return Trial((X,), ours, {"the release": theirs}, tolerance=None)
+
+
 def instability_score(n):
     rng = np.random.default_rng(0)
     runs = np.where(rng.random((20, n)) < 0.2, rng.integers(10, size=(20, n)), np.arange(n) % 10)
@@ -151,6 +159,14 @@ def instability_score(n):
 
 CASES = [
     Case("target/instability n=1,000 d=2", partial(instability, 1000, 2), target=3),
+    *(
+        Case(
+            f"target/instability n=1,000 d={d}, release",
+            partial(beside_release, d),
+            0.5,
+        )
+        for d in (2, 8, 64)
+    ),
     Case("target/monte_carlo_test n=100 d=2", partial(monte_carlo, 100, 2, 3, 500), target=10),
     Case("target/kmeans inertia within 1% on 36 sets", kmeans_inertia),
     Case("small/kmeans n=200 d=2 k=3", partial(kmeans, 200, 2, 3)),

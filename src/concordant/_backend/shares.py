@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .blocks import blocks, map_blocks
 from .ops import at_least, cast, empty, join, numbers, put, reshape, row_sums
-from .placement import Array, namespace, wide, widen, working
+from .placement import Array, namespace, on_host, wide, widen, working
 from .routes import fastest
 
 _ROWS_SCREENED_FOR_ONE_HOT = 64
@@ -39,6 +39,13 @@ def as_columns(values: Array, totals: Array, clip: bool, centre: Array = None) -
         return ShareColumns.apply(values, totals, clip, centre)
     batch, n, k = values.shape
     return fastest(share_columns, values, batch * n, k)(values, totals, clip, centre)
+
+
+def greatest_columns(values: Array) -> Array:
+    """The place (B, n) of each row's greatest entry."""
+    xp, (batch, n, k) = namespace(values), values.shape
+    parts = blocks(n, batch * k, values) if on_host(values) else [slice(None)]
+    return join(map_blocks(lambda part: xp.argmax(values[:, part, :], axis=-1), parts, values), 1)
 
 
 def wide_sum(values: Array) -> Array:

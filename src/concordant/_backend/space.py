@@ -115,11 +115,15 @@ class CondensedSpace(Space):
     def _between(self, rows: slice, cols: slice, tiles: Tiles) -> Array:
         xp, down, across = namespace(self.points), self.objects[rows], self.objects[cols]
 
+        def start(i: Array) -> Array:
+            """The place of the pair i < j, less j."""
+            return i * (2 * self.total - 3 - i) // 2 - 1
+
         def gather(part: slice) -> Array:
-            i, j = xp.minimum(down[part][:, None], across), xp.maximum(down[part][:, None], across)
+            i = down[part][:, None]
+            places = xp.where(i < across, start(i) + across, start(across) + i)
             # An object's pair with itself has no place, and reads a neighbour's.
-            places = at_least(i * (2 * self.total - 3 - i) // 2 + j - 1, 0)
-            return lookup(self.points[0, :, 0], places)
+            return lookup(self.points[0, :, 0], at_least(places, 0))
 
         parts = blocks(down.shape[0], 4 * across.shape[0], self.points)
         return join([gather(part) for part in parts])[None, ...]

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from .._backend.ops import batch_rows, cast, lookup, row_sums
-from .._backend.placement import Array, Placement, namespace, to_host, widen, working
-from .._backend.shares import shares_of
+from .._backend.placement import Array, Placement, to_host, widen, working
+from .._backend.shares import greatest_columns, shares_of
 from .labels import Labels, from_codes
 
 
@@ -81,7 +81,7 @@ class Memberships:
         return self._viewing(values, row_sums(values))
 
     def hardened(self) -> Labels:
-        return from_codes(namespace(self.values).argmax(self.values, axis=-1), self.size, True)
+        return from_codes(greatest_columns(self.values), self.size, True)
 
     def as_given(self) -> Array:
         """A new array (B, n, k) for the caller's code."""

@@ -30,7 +30,7 @@ def as_partition(x: ArrayLike, name: str) -> Array:
     array = as_array(x, name)
     if not offers(x, "columns") or array.shape[1] == 1:
         return array
-    if kind_of(array) == "float" and np.any(np.nan_to_num(array) % 1):
+    if kind_of(array) == "float" and any(map(_has_fractions, (array[:1], array))):
         return array
     is_numeric = kind_of(array) != "other"
     ones = count_ones(array) if is_numeric else None
@@ -56,6 +56,10 @@ def as_partition(x: ArrayLike, name: str) -> Array:
         return array.T[:, :, None]
     # The frame's common dtype may have rounded some columns, or turned numbers into text.
     return np.stack([as_objects(as_array(column, name)) for column in _columns(x)])[:, :, None]
+
+
+def _has_fractions(x: np.ndarray) -> bool:
+    return bool(np.any(np.floor(x) < x))
 
 
 def _columns(frame: ArrayLike) -> list[ArrayLike]:

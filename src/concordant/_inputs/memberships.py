@@ -9,7 +9,7 @@ import numpy as np
 from .._backend.blocks import blocks
 from .._backend.ops import cast, numbers, row_sums
 from .._backend.placement import Array, namespace, to_host, working
-from .._backend.shares import screened
+from .._backend.shares import greatest_columns, screened
 from .._core.labels import Labels, from_codes
 from .._core.memberships import Memberships
 from .arrays import missing_error
@@ -23,11 +23,12 @@ def read_memberships(x: Array, name: str, logits: bool = False) -> Memberships |
     """Check floats (n, k) or (B, n, k). One-hot rows become labels, as do `logits`, if allowed."""
     values = x if x.ndim == 3 else x[None, ...]
     totals, least, low, high, is_crisp = screened(values)
+    is_finite = math.isfinite(low + high)
     if logits and least < -_NEGATIVE_TOLERANCE and not _are_whole(values):
-        if bool(namespace(values).any(lost_heads(values))):
+        if not is_finite and bool(namespace(values).any(lost_heads(values))):  # −inf masks a class.
             raise _missing_in(x, name)
-        return from_codes(namespace(values).argmax(values, axis=-1), values.shape[2])
-    if not math.isfinite(low + high):
+        return from_codes(greatest_columns(values), values.shape[2])
+    if not is_finite:
         raise _missing_in(x, name)
     if least < -_NEGATIVE_TOLERANCE or not _near_one(low, high):
         raise _not_memberships(x, name, least, low, high)

@@ -80,8 +80,7 @@ def evaluate_with(
     defaults = defaults_for(clustering.metric, clustering.partition.from_memberships)
     chosen = select(indices, EVALUATIONS, defaults)
     if are_unnamed(indices):
-        # With nothing left, the first index is the one to say what is missing.
-        chosen = {key: x for key, x in chosen.items() if _applies(x, clustering)} or chosen
+        chosen = applicable(chosen, clustering)
     settings: dict[str, Any] = {} if noise == "cluster" else {"noise": noise}
     settings |= {} if metric == "euclidean" else {"metric": metric}
     return report(clustering, delivery, chosen, (X, a), **settings)
@@ -95,6 +94,11 @@ def defaults_for(metric: Distance, memberships: bool) -> list[str]:
         "distances": metric == "precomputed",
     }
     return ["always", *(default for default in holds if holds[default])]
+
+
+def applicable(indices: dict[str, Index], clustering: Clustering) -> dict[str, Index]:
+    """Those that the input allows. With nothing left, the first is to say what is missing."""
+    return {key: x for key, x in indices.items() if _applies(x, clustering)} or indices
 
 
 def _applies(index: Index, clustering: Clustering) -> bool:

@@ -180,6 +180,10 @@ def _table_of_pair(pair: Pair) -> Table:
         table = Table(count_pairs(a.stored, b.stored, shape, (a.offset, b.offset)), shape)
     elif len(runs) > 1 and _is_dense(shape, a.n // len(runs)):
         table = Table(sum(_counts_in(pair, run) for run in runs), shape)
+    elif pair.sample_weight is None and not pair.is_plain and _is_dense(shape, a.n):
+        # Absent objects are counted in a row of their own, which is faster than weighing all.
+        rows = xp.where(pair.present, a.codes, a.size)
+        table = Table(count_pairs(rows, b.codes, (a.size + 1, b.size))[:, :-1, :], shape)
     else:
         roomy = not on_host(like) and a.n <= _MOST_ROOMY_CELLS
         table = tabulate(a.codes, b.codes, shape, pair.weights, roomy)

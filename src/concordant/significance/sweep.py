@@ -17,11 +17,11 @@ from .._core.clustering import Clustering
 from .._core.job import Job
 from .._core.metrics import MetricLike, read_feature_metric
 from .._core.options import NOISE, Noise, check_choice
-from .._core.resolve import EVALUATIONS, Indices, resolve, select
+from .._core.resolve import EVALUATIONS, Indices, are_unnamed, resolve, select
 from .._core.scoring import UndefinedIndexWarning
 from .._inputs.data import read_data
 from .._inputs.params import along_axis, are_numbers, read_params
-from .._reports.evaluate import defaults_for
+from .._reports.evaluate import applicable, defaults_for
 from .._results import Plotted, Report
 from .._tables import Columns, Tabular
 
@@ -125,7 +125,8 @@ def sweep(
     job, random = Job(progress), Random(rng, data.array)
     clusterer = Clusterer(cluster, param_name, placement, random, job, chosen.values())
     clusterer.check(params, data)
-    labels, rows = [], []
+    labels: list[Array] = []
+    rows: list[dict[str, Array]] = []
     for param in job.track(params, "Parameters"):
         partition = clusterer(data, param)
         labels.append(partition.hardened().numbered().stored)
@@ -133,6 +134,8 @@ def sweep(
             if indices is None:  # A curve from k=1 is the usual request, and no mistake.
                 warnings.simplefilter("ignore", UndefinedIndexWarning)
             clustering = Clustering(data, partition.with_noise(noise), job, metric=distance)
+            if are_unnamed(indices) and not rows:
+                chosen = applicable(chosen, clustering)
             rows.append(clusterer.caller.score(clustering, chosen))
     scores = {name: join([row[name] for row in rows]) for name in rows[0]}
     return SweepResult(

@@ -102,8 +102,8 @@ def aci_score(
     index. It rewards confidence: sharper memberships with the same argmax score higher against
     the labels that they get right, so compare models at one temperature.
 
-    Cost: that of `ndc_score`. For two soft partitions of over 2,896 objects, E comes from binned
-    distances, which keeps the ACI within 1e-5.
+    Cost: that of `ndc_score`. For two soft partitions of over 2,896 objects, or over 724 in float32
+    on the CPU, E comes from binned distances, which keeps the ACI within 1e-5.
 
     Parameters
     ----------

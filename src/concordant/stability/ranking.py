@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._backend.placement import to_device_of, to_host
 from .._backend.random import Random
-from .._core.labels import NOISE_LABEL
+from .._core.clustering import Clustering
+from .._core.job import Job
+from .._core.labels import NOISE_LABEL, from_codes
+from .._core.scoring import score_all
 from .._inputs.params import along_axis, are_numbers
+from ..embeddings.agreement import modularity
 from .sketch import Sketch
 from .stadion import centroid_agreement, stadion
 from .valleys import valley_credit
@@ -56,15 +62,15 @@ def ranking_scores(
         credits = [valley_credit(sketch.points, x) for x in labelings]
         quality[rows] = stadion(sketch.points, labelings, random) * credits
         return STADION, np.maximum(quality, 0) * curves.overlap
-    quality[rows] = [_modularity(x, sketch.neighbors.objects) for x in labelings]
+    quality[rows] = _modularities(np.stack(labelings), sketch)
     # Where classes overlap, some one cluster always wavers, so all of them are weighed.
     return MODULARITY, np.maximum(quality, 0) * curves.agreement
 
 
-def _modularity(labels: np.ndarray, neighbors: np.ndarray) -> float:
-    """The share of neighbours in an object's own cluster, less the share that chance gives."""
-    purity = np.mean(labels[neighbors] == labels[:, None])
-    return float(purity - np.sum((np.bincount(labels) / len(labels)) ** 2))
+def _modularities(labelings: np.ndarray, sketch: Sketch) -> np.ndarray:
+    partition = from_codes(to_device_of(labelings, sketch.points), int(labelings.max()) + 1)
+    clustering = Clustering(sketch.features, partition, Job(progress=False))
+    return to_host(score_all(clustering, [partial(modularity, n_neighbors=sketch.n_neighbors)])[0])
 
 
 def candidates(curves: Curves, scores: np.ndarray, separated: Sequence[int]) -> list[int]:

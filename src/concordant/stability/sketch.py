@@ -4,28 +4,21 @@ from __future__ import annotations
 
 import math
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from .._backend.blocks import batches
-from .._backend.ops import as_int, cast, join, lookup, lookup_rows, matmul, ratio, total
+from .._backend.nearest import Lists
+from .._backend.ops import as_int, cast, join, lookup, matmul, ratio, total
 from .._backend.placement import Array, namespace, to_host
 from .._backend.random import Random
-from .._backend.tiles import Tiles
 from .._core.features import Features
+from .._core.job import Job
+from ..embeddings.search import lists_of
 from ..significance.axes import eigenpairs, principal_axes
 
 _USUAL_OBJECTS, _OBJECTS_PER_CLUSTER, _MOST_OBJECTS = 2000, 50, 20_000
 _MOST_AXES = 64
-_MOST_NEIGHBORS = 30
-
-
-class Neighbors(NamedTuple):
-    """Each object's nearest others (m, count) in order, and their squared distances."""
-
-    objects: np.ndarray
-    squares: np.ndarray
+_FEW_NEIGHBORS, _MOST_NEIGHBORS = 10, 30
 
 
 class Sketch:
@@ -54,26 +47,24 @@ class Sketch:
         return cast(ratio(points, deviation, 0.0), sample.array.dtype)
 
     @cached_property
-    def dimension(self) -> float:
-        return principal_axes(Features(self.points[None, ...])).dimension()
+    def features(self) -> Features:
+        return Features(self.points[None, ...])
 
     @cached_property
-    def neighbors(self) -> Neighbors:
-        """About √m of them, which small clusters can still supply."""
-        xp, m = namespace(self.points), self.size
-        count = min(math.isqrt(m), _MOST_NEIGHBORS, m - 1)
-        # A sample is too small to repay the loading of a kernel.
-        points, tiles, found = (
-            self.points[None, ...],
-            Tiles(self.points.shape[1], "sqeuclidean"),
-            [],
-        )
-        for part in batches(m, m, self.points):
-            squares = tiles.distances(points[:, part, :], points)[0, ...]
-            # The first is the object itself, or else its twin.
-            nearest = as_int(xp.argsort(squares, axis=1, stable=False)[:, 1 : count + 1])
-            found.append((nearest + 0, lookup_rows(squares, nearest)))
-        return Neighbors(*(to_host(join(parts)) for parts in zip(*found)))
+    def dimension(self) -> float:
+        return principal_axes(self.features).dimension()
+
+    @property
+    def n_neighbors(self) -> int:
+        """About √m, which small clusters can still supply."""
+        return min(math.isqrt(self.size), _MOST_NEIGHBORS, self.size - 1)
+
+    @cached_property
+    def nearest(self) -> Lists:
+        """A few neighbours (m, count) of each object, and their squared distances, on the host."""
+        count = min(self.n_neighbors, _FEW_NEIGHBORS)
+        lists = lists_of(self.features, None, "sqeuclidean", count, Job(progress=False))
+        return Lists(*(to_host(x)[0] for x in lists))
 
 
 def _centred(sample: Features) -> Array:

@@ -31,7 +31,7 @@ _PARTS, _RESTARTS = range(2, 6), 2
 
 
 def stadion(points: Array, labelings: list[np.ndarray], random: Random) -> np.ndarray:
-    """The score (K,) of each labeling, by 0 … k − 1, of a `Sketch`'s points in their random order."""
+    """The score (K,) of each labeling, by 0 … k − 1, of a `Sketch`'s shuffled points."""
     labelings = [np.zeros_like(labelings[0]), *labelings]
     paths = _between(points, labelings, _LEVELS, random) - _within(points, labelings, random)
     # Beyond the last level at which any partition beats a single cluster, all is noise.

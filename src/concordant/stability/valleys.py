@@ -31,7 +31,6 @@ _VALLEY_REACH = 2
 _MOST_CROSSING = 0.05
 # A valley this many standard errors below the peak is no chance dip.
 _SURE_ERRORS = 3
-_BORDER_NEIGHBORS = 10
 # With more of their neighbours in each other, two clusters are one cloud, whatever the line shows.
 # In many dimensions, the line between the centroids of any two sets of points has a valley.
 _MOST_MIXING = 1 / 3
@@ -82,7 +81,7 @@ def _along_lines(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
 
 def _along_borders(sketch: Sketch, labels: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """For every two clusters: the share of neighbours that they swap, and if that is no valley."""
-    neighbors, squares = (x[:, :_BORDER_NEIGHBORS] for x in sketch.neighbors)
+    squares, neighbors = sketch.nearest
     radii = np.log(np.maximum(squares.astype(float), np.finfo(float).tiny)) / 2
     # Density falls with the last radius to the power of the dimension (Levina and Bickel 2004).
     growth = np.mean(radii[:, -1:] - radii[:, :-1]) if radii.shape[1] > 1 else 0.0

@@ -44,7 +44,7 @@ def by_test(sketch: Sketch, clusters: int, is_any_stable: bool, random: Random) 
     """
     if clusters < 2:
         return Verdict(False, "no parameter yields two clusters")
-    pvalue = _unimodal_pvalue(sketch.points[None, ...], min(clusters, sketch.size), random)
+    pvalue = _unimodal_pvalue(sketch.features.array, min(clusters, sketch.size), random)
     doubt = "what is stable cuts through dense data" if is_any_stable else "nothing is stable"
     has_clusters = pvalue < _LEVEL
     link, tighter = ("but", "tighter") if has_clusters else ("and", "no tighter")
