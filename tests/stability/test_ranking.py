@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
 from sklearn.cluster import DBSCAN, KMeans
 from sklearn.datasets import make_moons
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.neighbors import kneighbors_graph
 
 import concordant as cc
@@ -65,14 +65,21 @@ def test_stability_under_given_noise(backend, rng, small_blocks):
     )
 
 
-def test_in_many_dimensions_the_score_is_modularity_times_agreement(backend, rng):
+def test_in_many_dimensions_the_score_is_modularity_times_silhouette(backend, rng):
     X = rng.normal(3 * np.eye(12)[np.arange(100) % 4])
     result = cc.instability(backend(X), [2, 4], n_copies=3, rng=0)
     graph = kneighbors_graph(X, 10).toarray()
     same = [labels[:, None] == labels for labels in backend.host(result.labels)]
     modularity = [(graph * x).sum() / graph.sum() - x.mean() for x in same]
     assert result.ranked_by == "modularity"
-    backend.check(result.scores, modularity * (1 - backend.host(result.values)))
+    silhouettes = [silhouette_score(X, labels) for labels in backend.host(result.labels)]
+    backend.check(result.scores, np.multiply(modularity, silhouettes))
+
+
+def test_a_cluster_for_each_object_is_no_candidate(rng):
+    X = rng.normal(4 * np.eye(12)[np.arange(24) % 6])
+    result = cc.instability(X, [5, 24], perturb="noise", n_copies=3, rng=0)
+    assert (result.ranked_by, result.scores[1]) == ("modularity", 0)
 
 
 def test_the_ranking_ignores_the_distance():

@@ -62,7 +62,7 @@ def instability(
 
     Too few clusters are stable too, so `candidates` ranks the parameters by a score that also
     asks whether clusters were merged or cut: Stadion (Mourer et al. 2023) in few dimensions, and
-    the modularity of the nearest neighbours in many. `best` is the first candidate, if some
+    the neighbour modularity times the silhouette in many. `best` is the first candidate, if some
     parameter is stable with valleys of density between its clusters, or else if the data pass the
     unimodal `monte_carlo_test`. It costs ``n_copies + 1`` calls of the clusterer for each
     parameter; the ranking and the test run on a sample.
@@ -149,8 +149,7 @@ def instability(
     n_clusters = [sorted(found.counts)[(n_copies - 1) // 2] for found in clusterings]
     # A parameter has to yield clusters both in the copies and in the data.
     counts = [n if point.jaccard.shape[0] > 1 else 0 for n, point in zip(n_clusters, points)]
-    agreement = to_host(join([point.agreement for point in points]))
-    curves = Curves(params, counts, to_host(values), to_host(overlaps), agreement)
+    curves = Curves(params, counts, to_host(values), to_host(overlaps))
     sketch = Sketch(data, max(counts), random)
 
     stable = [row for row, n in enumerate(counts) if n > 1 and curves.overlap[row] > threshold]
@@ -229,7 +228,6 @@ class _Point(NamedTuple):
     value: Array
     stderr: Array
     overlap: Array
-    agreement: Array
     jaccard: Array
     labels: Labels
     copies: Array
@@ -247,17 +245,16 @@ def _measure(
     hard = Ensemble(copies, job)
     ensemble = Ensemble(copies, job, found.memberships) if found.memberships else hard
     ensemble = ensemble.with_noise(noise)
-    for_ranking = [worst_overlap, resolve("adjusted_rand").score]
     if ensemble is hard:  # Then they share their tables.
-        distances, overlaps, agreements = hard.score([formula, *for_ranking], needs)
+        distances, overlaps = hard.score([formula, worst_overlap], needs)
     else:
         (distances,) = ensemble.score([formula], needs)
-        overlaps, agreements = hard.score(for_ranking)
+        (overlaps,) = hard.score([worst_overlap])
     xp = namespace(whole.stored)
     jaccard = cluster_overlaps(whole, copies, job)[: int(xp.max(whole.stored)) + 1]
     value, stderr = ensemble.mean(distances), ensemble.stderr(distances)
     stored = xp.where(copies.present, copies.stored, ABSENT)
-    return _Point(value, stderr, hard.mean(overlaps), hard.mean(agreements), jaccard, whole, stored)
+    return _Point(value, stderr, hard.mean(overlaps), jaccard, whole, stored)
 
 
 def local_minima(params: Sequence[Any], curve: np.ndarray) -> list[Any]:

@@ -17,6 +17,7 @@ from .._core.labels import NOISE_LABEL, from_codes
 from .._core.scoring import score_all
 from .._inputs.params import along_axis, are_numbers
 from ..embeddings.agreement import modularity
+from ..internal.silhouette import silhouette
 from .sketch import Sketch
 from .stadion import centroid_agreement, stadion
 from .valleys import valley_credit
@@ -34,13 +35,12 @@ _FEW_DIMENSIONS = 4
 
 
 class Curves(NamedTuple):
-    """What the copies say of each parameter. The `agreement` is the mean adjusted Rand index."""
+    """What the copies say of each parameter."""
 
     params: list[Any]
     clusters: Sequence[int]
     instability: np.ndarray
     overlap: np.ndarray
-    agreement: np.ndarray | None = None
 
     def finest(self, rows: Sequence[int]) -> int:
         return max(rows, key=lambda i: (self.clusters[i], self.overlap[i], -self.instability[i]))
@@ -50,7 +50,8 @@ def ranking_scores(
     curves: Curves, labels: np.ndarray, sketch: Sketch, random: Random
 ) -> tuple[str, np.ndarray]:
     """The criterion that suits these `labels` (K, m) of the sketch, and each parameter's score."""
-    rows = np.flatnonzero(np.greater(curves.clusters, 1))
+    sampled = np.array([len(np.unique(x)) for x in labels])
+    rows = np.flatnonzero(np.greater(curves.clusters, 1) & (sampled > 1) & (sampled < sketch.size))
     if not len(rows) or (labels[rows] == NOISE_LABEL).any():
         return OVERLAP, curves.overlap
     labelings = [np.unique_inverse(labels[row]).inverse_indices for row in rows]
@@ -62,15 +63,21 @@ def ranking_scores(
         credits = [valley_credit(sketch.points, x) for x in labelings]
         quality[rows] = stadion(sketch.points, labelings, random) * credits
         return STADION, np.maximum(quality, 0) * curves.overlap
-    quality[rows] = _modularities(np.stack(labelings), sketch)
-    # Where classes overlap, some one cluster always wavers, so all of them are weighed.
-    return MODULARITY, np.maximum(quality, 0) * curves.agreement
+    # Where classes overlap, only the coarsest split is stable, so stability has no say here.
+    quality[rows] = _modularity_by_silhouette(np.stack(labelings), sketch)
+    return MODULARITY, quality
 
 
-def _modularities(labelings: np.ndarray, sketch: Sketch) -> np.ndarray:
+def _modularity_by_silhouette(labelings: np.ndarray, sketch: Sketch) -> np.ndarray:
+    """Each index is fooled where the other is not.
+
+    The modularity likes to split a class into its dense parts. The silhouette likes to set a few
+    outliers, or one far class, against all the rest.
+    """
     partition = from_codes(to_device_of(labelings, sketch.points), int(labelings.max()) + 1)
     clustering = Clustering(sketch.features, partition, Job(progress=False))
-    return to_host(score_all(clustering, [partial(modularity, n_neighbors=sketch.n_neighbors)])[0])
+    formulas = partial(modularity, n_neighbors=sketch.n_neighbors), silhouette
+    return np.maximum([to_host(x) for x in score_all(clustering, formulas)], 0).prod(axis=0)
 
 
 def candidates(curves: Curves, scores: np.ndarray, separated: Sequence[int]) -> list[int]:

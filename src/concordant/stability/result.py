@@ -43,7 +43,8 @@ class InstabilityResult(Tabular, Plotted):
     ranked_by : {"stadion", "modularity", "worst_overlap"}
         The criterion that suited the data and the clusters.
     scores : array
-        That criterion, weighted by how well the clusters recur; higher is better.
+        Stadion times the worst overlap, the modularity times the silhouette, or the worst overlap
+        alone; higher is better.
     candidates : list
         One to three parameters: the one with the top score and the `separated` one with the most
         clusters, the finer of them first; then other peaks of the score.
