@@ -121,6 +121,9 @@ def put(x: Array, index: Any, values: Array | float) -> Array:
 def lookup(table: Array, indices: Array, axis: int = 0) -> Array:
     """`table[indices]` along an axis, for non-negative indices of any shape."""
     if on_host(table):
+        # `take` would first copy the whole of a column-major table, even for a few rows.
+        if not table.flags.c_contiguous and 8 * np.size(indices) < table.shape[axis]:
+            return table[(slice(None),) * (axis % table.ndim) + (indices,)].copy()
         return table.take(indices, axis=axis)
     xp, shape = namespace(table), table.shape
     flat = xp.reshape(indices, (-1,))

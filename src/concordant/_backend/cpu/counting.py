@@ -40,11 +40,13 @@ def least_and_greatest(x: Array) -> tuple[int, int]:
 
 
 @kernel
-def _count_pairs(rows: Array, cols: Array, offsets: tuple[int, int], tables: Array) -> None:
+def _count_pairs(
+    rows: Array, cols: Array, offsets: tuple[int, int], tables: Array, first: int
+) -> None:
     width = tables.shape[2]
     for b in range(len(tables)):
         row, col = rows[min(b, len(rows) - 1)], cols[min(b, len(cols) - 1)]
-        cells = tables[b].reshape(-1)
+        cells = tables[b].reshape(-1)[first:]
         for i in range(len(row)):
             cells[np.uint64((row[i] - offsets[0]) * width + (col[i] - offsets[1]))] += 1
 
@@ -58,31 +60,54 @@ def tally_pairs(
 
         def count_rows(part: slice) -> None:
             sides = (x[part] if len(x) > 1 else x for x in (rows, cols))
-            _count_pairs(*sides, offsets, tables[part])
+            _count_pairs(*sides, offsets, tables[part], 0)
 
         thread_map(count_rows, _shares(batch, batch * n))
         return tables
 
-    # Each thread fills a table of its own. Narrow counters keep a large one in cache.
     cells = shape[0] * shape[1]
-    counter = np.uint32 if cells > _CELLS_IN_CACHE and n < 2**32 else np.int64
+    shares = _shares(n, min(n, 2 * n // cells * _LABELS_PER_THREAD))
+    if cells > _CELLS_IN_CACHE and len(shares) > 1 and n < 2**32:
+        return _tally_in_halves(rows, cols, shape, offsets, shares)
 
     def count_objects(part: slice) -> Array:
-        table = np.zeros((1, *shape), counter)
-        _count_pairs(rows[:, part], cols[:, part], offsets, table)
+        table = np.zeros((1, *shape), np.int64)
+        _count_pairs(rows[:, part], cols[:, part], offsets, table, 0)
         return table
 
-    affordable = 2 * n // cells * _LABELS_PER_THREAD
-    counted = thread_map(count_objects, _shares(n, min(n, affordable)))
-    if counter is np.int64:
-        return reduce(np.add, counted)
-    whole = np.empty((1, *shape), np.int64)
+    return reduce(np.add, thread_map(count_objects, shares))
+
+
+def _tally_in_halves(
+    rows: Array, cols: Array, shape: tuple[int, int], offsets: tuple[int, int], shares: list[slice]
+) -> Array:
+    """To stay in the cache, two threads share a table: each has half of every row, in 32 bits."""
+    whole = np.zeros((1, *shape), np.int64)
+    tables = [whole, *(np.zeros_like(whole) for _ in shares[2::2])]
+
+    def count_objects(thread: int) -> None:
+        part, halves = shares[thread], tables[thread // 2].view(np.uint32)
+        _count_pairs(rows[:, part], cols[:, part], offsets, halves, thread % 2 * shape[1])
 
     def merge(part: slice) -> None:
-        whole[0, part] = reduce(np.add, (table[0, part] for table in counted))
+        for table in tables:
+            _add_halves(table[0, part].view(np.uint32), whole[0, part], table is not whole)
 
-    thread_map(merge, _shares(shape[0], cells))
+    thread_map(count_objects, range(len(shares)))
+    thread_map(merge, _shares(shape[0], whole.size))
     return whole
+
+
+@kernel
+def _add_halves(halves: Array, table: Array, keeps: bool) -> None:
+    width = table.shape[1]
+    summed = np.empty(width, np.uint32)  # The two arrays may be one.
+    for i in range(len(table)):
+        left, right, row = halves[i, :width], halves[i, width:], table[i]
+        for j in range(width):
+            summed[j] = left[j] + right[j]
+        for j in range(width):
+            row[j] = summed[j] + (row[j] if keeps else 0)
 
 
 @kernel
