@@ -154,7 +154,10 @@ def instability_score(n):
         runs, index = np.asarray(runs), genieclust.compare_partitions.adjusted_rand_score
         return 1 - np.mean([index(a, b) for a, b in combinations(runs, 2)])
 
-    return Trial((runs,), cc.instability_score, {"genieclust loop": loop})
+    def ours(runs):  # A data frame has a labeling in each column.
+        return cc.instability_score(runs.T if hasattr(runs, "columns") else runs)
+
+    return Trial((runs,), ours, {"genieclust loop": loop})
 
 
 CASES = [
