@@ -74,8 +74,8 @@ def test_host_metrics_match_scikit_learn(backend, rng, small_blocks, metric):
 
 
 def test_every_name_of_scikit_learn_is_known():
-    # It still lists wminkowski, which SciPy has removed.
-    for name in set(metrics.pairwise._VALID_METRICS) - {"wminkowski"}:
+    # Some of its releases still list these, which SciPy has removed.
+    for name in set(metrics.pairwise._VALID_METRICS) - {"wminkowski", "sokalmichener", "kulsinski"}:
         cc.index("silhouette", metric=name)
 
 

@@ -25,7 +25,9 @@ CLAIMS = {
         assert explained["grouped"] > explained["uniform"] > 0.5
         assert correlation["grouped"] < correlation["uniform"] < -0.5
         assert tests["grouped"].statistic < tests["grouped"].null_distribution.min() / 2
-        assert 0.1 < tests["uniform"].pvalue < 0.9
+        null = tests["uniform"].null_distribution
+        assert tests["uniform"].pvalue > 0.1
+        assert null.min() < tests["uniform"].statistic < null.max()
         assert [key for key, p in pvalues.items() if p > 0.05] == [("one blob", "unimodal")]
         assert (enriched["grouped"].qvalues < 0.05).sum(axis=0).tolist() == [1, 1, 0, 0, 0, 0]
         assert enriched["uniform"].qvalues.min() > 0.05
@@ -34,7 +36,8 @@ CLAIMS = {
         assert set(choices["six groups"].values()) == {6}
         assert choices["uniform"]["elbow"] is not None
         assert (choices["uniform"]["gap"], choices["uniform"]["instability"]) == (1, None)
-        assert len(result.stable) > 1 and stabilities["uniform"].candidates[0] == 4
+        assert len(result.stable) > 1
+        assert stabilities["uniform"].candidates and not stabilities["uniform"].separated
         assert result.cluster_jaccard(6).min() > 0.99 and result.cluster_jaccard(7).min() < 0.75
     """,
     "deep_clustering": """

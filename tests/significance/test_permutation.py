@@ -184,3 +184,12 @@ def test_torch_generator(backend):
 def test_bad_options_of_permutation_test(options, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         cc.permutation_test(*sample("mixed"), **options)
+
+
+@pytest.mark.parametrize("n", [97, 200])
+@pytest.mark.parametrize("side", ["greater", "less"])
+def test_a_collapsed_model_is_not_significant_beside_votes(backend, n, side):
+    votes = (np.random.default_rng(0).multinomial(10, [0.2] * 5, n) / 10).astype(np.float32)
+    constant = np.full((n, 3), 1 / 3, np.float32)
+    result = cc.permutation_test(backend(constant), backend(votes), "aci", 19, side, rng=0)
+    assert backend.host(result.pvalue) == 1

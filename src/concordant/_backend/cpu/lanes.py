@@ -157,6 +157,22 @@ def first_lane(_: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def folded_wide(_: Any, lanes: Any) -> Any:
+    """Lanes of float64 with the same sum: of float32, the two halves added."""
+    kind = Lanes(types.float64)
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        if lanes.count == kind.count:
+            return arguments[0]
+        wide = builder.fpext(arguments[0], ir.VectorType(ir.DoubleType(), lanes.count))
+        places = ir.VectorType(ir.IntType(32), kind.count)
+        halves = (places(list(range(start, start + kind.count))) for start in (0, kind.count))
+        return builder.fadd(*(builder.shuffle_vector(wide, wide, half) for half in halves))
+
+    return kind(lanes), build
+
+
+@intrinsic
 def lane_sum(_: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         zero = context.get_constant(lanes.dtype, 0)

@@ -13,6 +13,7 @@ from ..placement import Array
 from ..threads import thread_count, thread_map
 from .jit import inlined, kernel
 from .lanes import (
+    folded_wide,
     if_less,
     lane_sum,
     lesser,
@@ -74,6 +75,16 @@ def _tile(band: Array, rows: int, panel: Array, later: Any, is_whole: bool, tile
             store(tile, (i + r) * lanes, found)
 
 
+@inlined
+def _gaps(in_p: Array, in_q: Array, rows: int) -> float:
+    """In float32, sums of equal distances would all round one way, and ties would break."""
+    lanes = lanes_of(in_p)
+    gaps = folded_wide(spread(0, in_p))
+    for i in range(rows):
+        gaps = gaps + folded_wide(magnitude(load(in_p, i * lanes) - load(in_q, i * lanes)))
+    return lane_sum(gaps)
+
+
 @kernel
 def _unpack(words: Array, shift: int, tally: Array) -> None:
     """The sums have wrapped around, but what is left of them beyond the bin's start has not."""
@@ -120,10 +131,7 @@ def _strip(
             for b in range(len(q)):
                 copy_columns(q[b], left, panel_q[0])
                 _tile(band_q[b], rows, panel_q, load(numbers, 0), is_whole, in_q)
-                gaps = spread(0, p)
-                for i in range(rows):
-                    gaps = gaps + magnitude(load(in_p, i * lanes) - load(in_q, i * lanes))
-                sums[b] += lane_sum(gaps)
+                sums[b] += _gaps(in_p, in_q, rows)
             if is_binned:
                 _count(in_p, rows, scale, shift, steps, words[0])
                 _count(in_q, rows, scale, shift, steps, words[1])
