@@ -198,8 +198,8 @@ def test_distances_reduced_in_the_tile(backend, launched, monkeypatch, rng, metr
 @on_torch
 def test_silhouettes_strip_by_strip(backend, launched, monkeypatch, rng):
     monkeypatch.setattr(blocks, "DEVICE_BLOCK", 2000)
-    monkeypatch.setattr("concordant._backend.cuda.tile_statistics._STRIP_STEPS", 1)
-    monkeypatch.setattr("concordant._backend.cuda.tile_statistics._NARROWEST_STRIP", 50)
+    monkeypatch.setattr("concordant._backend.cuda.tile_statistics.STRIP_STEPS", 1)
+    monkeypatch.setattr("concordant._backend.cuda.tile_statistics.NARROWEST_STRIP", 50)
     X, labels = internal_oracles.blobs(rng, [90, 1, 2, 60], 2)
     expected = internal_oracles.silhouettes(internal_oracles.distances(X), labels)
     backend.check(cc.silhouette_samples(backend(X), backend(labels)), expected)

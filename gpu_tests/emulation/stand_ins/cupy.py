@@ -241,7 +241,7 @@ def _passed_on(name):
     return lambda self, *args, **kwargs: getattr(self._data, name)(*args, **kwargs)
 
 
-for _name in "add and_ floordiv matmul mod mul or_ pow sub truediv xor".split():
+for _name in "add and_ floordiv lshift matmul mod mul or_ pow rshift sub truediv xor".split():
     _op, _name = _elementwise(getattr(operator, _name)), _name.strip("_")
     _method(f"__{_name}__", _op)
     _method(f"__r{_name}__", lambda x, y, op=_op: op(y, x))
