@@ -12,6 +12,9 @@ from gpu_tests import emulation
 from tests.backends import CPU, CUDA, MPS, TRITON, Backend, chooses_its_backends
 
 os.environ.setdefault("MPLBACKEND", "Agg")
+# Workers inherit these. Threads that spin while they wait would starve the other worker.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 # Doctest collection imports every module, and these need optional libraries.
 collect_ignore_glob = ["src/concordant/_backend/cuda/*"]

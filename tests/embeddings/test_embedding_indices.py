@@ -101,7 +101,8 @@ def test_effective_rank_ignores_units_but_not_shifts(backend, rng, scale, shift)
 
 
 @pytest.mark.parametrize("shape", [(40, 9), (9, 4000)])
-def test_effective_rank_of_sparse_and_of_empty_data(rng, shape):
-    X = sparse.random_array(shape, density=0.1, rng=rng)
+@pytest.mark.parametrize("density", [0.02, 0.1])
+def test_effective_rank_of_sparse_and_of_empty_data(rng, shape, density):
+    X = sparse.random_array(shape, density=density, rng=rng)
     assert cc.effective_rank(X) == pytest.approx(by_svd(X.toarray()), rel=1e-9)
     assert cc.effective_rank(np.zeros(shape)) == cc.effective_rank(sparse.csr_array(shape)) == 0

@@ -162,7 +162,10 @@ def test_a_callable_perturbation_may_resample(backend):
 )
 def test_the_size_of_the_noise(backend, rng, noise_std, expected):
     X, recorder = rng.normal(size=(2000, 2)) * [1, 50], Recorder()
-    cc.instability(backend(X), [2], recorder, "noise", n_copies=2, noise_std=noise_std, rng=0)
+    no_verdict = {"threshold": 0, "require_valleys": False}
+    cc.instability(
+        backend(X), [2], recorder, "noise", n_copies=2, noise_std=noise_std, rng=0, **no_verdict
+    )
     first, second, _ = (data - X for data, _ in recorder.calls[2])
     np.testing.assert_allclose(first.std(axis=0), expected, rtol=0.08, atol=1e-5)
     assert (first != second).any()

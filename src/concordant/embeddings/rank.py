@@ -15,7 +15,7 @@ from .._backend.placement import (
     to_device_of,
     widen,
 )
-from .._backend.sparse import compacted
+from .._backend.sparse import Sparse, compacted
 from .._core.clustering import Clustering
 from .._core.features import Features
 from .._core.job import Job
@@ -26,13 +26,19 @@ from ..internal.fuzziness import entropies
 MOST_SPARSE_SIDE = 4096
 # The root of an eigenvalue below this share of the largest has lost too many digits.
 _SMALL = 2.0**-26
+# Below this density, a sparse product beats a dense one.
+_THIN = 0.04
+
+
+def _tall(data: SparseFeatures) -> Sparse:
+    matrix = compacted(data.matrix)
+    return matrix if matrix.shape[0] >= matrix.shape[1] else matrix.T.tocsr()
 
 
 def _tall_blocks(data: Features, job: Job) -> Iterator[Array]:
     """Runs of rows (B, m, side) of the data or their transpose, whichever has fewer columns."""
     if isinstance(data, SparseFeatures):
-        matrix = compacted(data.matrix)
-        matrix = matrix if matrix.shape[0] >= matrix.shape[1] else matrix.T.tocsr()
+        matrix = _tall(data)
         for rows in job.track(batches(matrix.shape[0], matrix.shape[1], data.array), "Rank"):
             yield matrix[rows].toarray()[None, ...]
         return
@@ -46,10 +52,17 @@ def _tall_blocks(data: Features, job: Job) -> Iterator[Array]:
         yield block.mT if is_wide else block
 
 
+def _gram(data: Features, job: Job) -> Array:
+    if isinstance(data, SparseFeatures):
+        matrix = _tall(data)
+        if matrix.nnz < _THIN * matrix.shape[0] * matrix.shape[1]:
+            return (matrix.T @ matrix).toarray()[None, ...]
+    return sum(matmul(block.mT, block) for block in _tall_blocks(data, job))
+
+
 def _singular_values(data: Features, job: Job) -> Array:
     """From the eigenvalues of XᵀX, and again of X in the directions where those are too small."""
-    xp = namespace(data.array)
-    gram = sum(matmul(block.mT, block) for block in _tall_blocks(data, job))
+    xp, gram = namespace(data.array), _gram(data, job)
     squares = xp.linalg.eigvalsh(gram)
     is_small = squares < _SMALL * xp.max(squares, axis=1, keepdims=True)
     if not (most := int(xp.max(xp.count_nonzero(is_small, axis=1)))):
