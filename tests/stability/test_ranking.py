@@ -133,6 +133,15 @@ def test_one_cloud_has_candidates_but_no_best(rng):
     assert f"Reason: {result.reason}\nCandidates: {result.candidates[0]}" in repr(result)
 
 
+@pytest.mark.parametrize("d", [2, 20])
+def test_far_outliers_do_not_hide_the_clusters(rng, d):
+    classes = np.arange(400) % 4
+    centres = 4 * np.eye(d)[:4] if d > 2 else np.array([[0, 0], [7, 0], [0, 7], [7, 7]])
+    X = np.concatenate([rng.normal(centres[classes]), 1000 * np.eye(d)[:2]])
+    result = cc.instability(X, range(2, 9), n_copies=8, rng=0)
+    assert adjusted_rand_score(classes, result.labels[result.best - 2, :400]) > 0.95
+
+
 def test_equal_points_have_a_candidate_but_no_clusters():
     result = cc.instability(np.ones((20, 2)), [2, 3], n_copies=3, rng=0)
     assert (result.candidates, result.best) == ([2], None)

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from .._backend.nearest import Lists
-from .._backend.ops import as_int, cast, join, lookup, matmul, ratio, total
+from .._backend.ops import as_int, cast, join, lookup, matmul, ratio, squared_norms, total
 from .._backend.placement import Array, namespace, to_host
 from .._backend.random import Random
 from .._core.features import Features
@@ -18,6 +18,8 @@ from ..significance.axes import eigenpairs, principal_axes
 
 _USUAL_OBJECTS, _OBJECTS_PER_CLUSTER, _MOST_OBJECTS = 2000, 50, 20_000
 _MOST_AXES = 64
+# The farthest few objects may lie this many times as far from the median as the next.
+_ONE_OUTLIER_IN, _REACH = 50, 2
 _FEW_NEIGHBORS, _MOST_NEIGHBORS = 10, 30
 
 
@@ -42,7 +44,7 @@ class Sketch:
     @cached_property
     def points(self) -> Array:
         sample = self._data.subset(self.objects)
-        points = _from_distances(sample) if sample.is_sparse else _centred(sample)
+        points = _drawn_in(_from_distances(sample) if sample.is_sparse else _centred(sample))
         deviation = namespace(points).sqrt(total(points[None, ...] ** 2) / self.size)
         return cast(ratio(points, deviation, 0.0), sample.array.dtype)
 
@@ -65,6 +67,16 @@ class Sketch:
         count = min(self.n_neighbors, _FEW_NEIGHBORS)
         lists = lists_of(self.features, None, "sqeuclidean", count, Job(progress=False))
         return Lists(*(to_host(x)[0] for x in lists))
+
+
+def _drawn_in(points: Array) -> Array:
+    """With far outliers moved nearer, lest they alone set the scale and the dimension."""
+    xp, m = namespace(points), points.shape[0]
+    offsets = points - xp.sort(points, axis=0, stable=False)[m // 2, :]
+    radii = xp.sqrt(squared_norms(offsets))[:, None]
+    reach = _REACH * xp.sort(radii, axis=0, stable=False)[m - 1 - m // _ONE_OUTLIER_IN, :]
+    offsets = xp.where(reach > 0, offsets * ratio(xp.minimum(radii, reach), radii, 1.0), offsets)
+    return offsets - xp.mean(offsets, axis=0)
 
 
 def _centred(sample: Features) -> Array:
