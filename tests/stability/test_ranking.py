@@ -142,6 +142,14 @@ def test_far_outliers_do_not_hide_the_clusters(rng, d):
     assert adjusted_rand_score(classes, result.labels[result.best - 2, :400]) > 0.95
 
 
+def test_chance_dips_along_a_rod_are_no_clusters():
+    rods = (np.random.default_rng(seed).random((200, 2)) * [6, 1] for seed in range(10))
+    results = [cc.instability(X, [2, 3, 4], rng=0) for X in rods]
+    assert sum("faint valleys" in result.reason for result in results) >= 3
+    assert sum(result.best is not None for result in results) <= 1
+    assert all(result.best or not result.separated for result in results)
+
+
 def test_equal_points_have_a_candidate_but_no_clusters():
     result = cc.instability(np.ones((20, 2)), [2, 3], n_copies=3, rng=0)
     assert (result.candidates, result.best) == ([2], None)

@@ -28,7 +28,7 @@ from .perturbations import Copies, Perturb, read_perturbation
 from .ranking import Curves, candidates, dips, ranking_scores
 from .result import ABSENT, InstabilityResult
 from .sketch import Sketch
-from .valleys import has_valleys
+from .valleys import Valleys, valleys_between
 from .verdict import by_stability, by_test
 
 # Every two copies are compared, and the list of those pairs has to fit the memory budget.
@@ -63,8 +63,8 @@ def instability(
     Too few clusters are stable too, so `candidates` ranks the parameters by a score that also
     asks whether clusters were merged or cut: Stadion (Mourer et al. 2023) in few dimensions, and
     the neighbour modularity times the silhouette in many. `best` is the first candidate, if some
-    parameter is stable with valleys of density between its clusters, or else if the data pass the
-    unimodal `monte_carlo_test`. It costs ``n_copies + 1`` calls of the clusterer for each
+    parameter is stable with sure valleys of density between its clusters, or else if the data pass
+    the unimodal `monte_carlo_test`. It costs ``n_copies + 1`` calls of the clusterer for each
     parameter; the ranking and the test run on a sample.
 
     Parameters
@@ -154,18 +154,18 @@ def instability(
 
     stable = [row for row, n in enumerate(counts) if n > 1 and curves.overlap[row] > threshold]
     borders = None if clusterer.is_built_in else sketch
-    separated = [
-        row
-        for row in stable
-        if not require_valleys or has_valleys(data, points[row].labels, job, borders)
-    ]
+    valleys = dict.fromkeys(stable, Valleys.SURE)
+    if require_valleys:
+        valleys = {row: valleys_between(data, points[row].labels, job, borders) for row in stable}
+    separated = [row for row in stable if valleys[row]]
     ranked_by, scores = ranking_scores(curves, sketch.labels(labels), sketch, random)
     suggested = candidates(curves, scores, separated)
-    if separated:
+    if Valleys.SURE in valleys.values():
         finest, first = params[curves.finest(separated)], params[suggested[0]]
         verdict = by_stability(clusterer.param_name, finest, first, require_valleys)
     else:
-        verdict = by_test(sketch, counts[suggested[0]], bool(stable), random)
+        verdict = by_test(sketch, counts[suggested[0]], valleys.values(), random)
+        separated = separated if verdict.has_clusters else []
     return InstabilityResult(
         param_name=clusterer.param_name,
         distance=measure.name,

@@ -53,7 +53,7 @@ class InstabilityResult(Tabular, Plotted):
     reason : str
         Why the data do or do not count as having clusters.
     pvalue : float or None
-        That of the unimodal test, which runs only if no parameter is `separated`.
+        That of the unimodal test, which runs only if no stable parameter has sure valleys.
     labels : array of shape (len(params), n)
         The clustering of all the data, numbered from 0, with −1 for noise.
     """

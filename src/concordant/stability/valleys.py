@@ -8,6 +8,8 @@ borders that bend or lie off that line's middle, which are judged by the density
 
 from __future__ import annotations
 
+from enum import IntEnum
+
 import numpy as np
 
 from .._backend.blocks import batches
@@ -36,24 +38,32 @@ _SURE_ERRORS = 3
 _MOST_MIXING = 1 / 3
 
 
-def has_valleys(data: Features, labels: Labels, job: Job, sketch: Sketch | None) -> bool:
-    """False if some two clusters of numbered `labels` (1, n) meet with no valley between them.
+class Valleys(IntEnum):
+    """What lies between the two clusters that are parted worst. A faint valley may be chance."""
 
-    The built-in k-means needs no `sketch`: it cuts straight and in the middle, and its stability
-    is evidence already. Another clusterer may be stable by decree, so its valleys have to be sure.
+    NONE, FAINT, SURE = range(3)
+
+
+def valleys_between(data: Features, labels: Labels, job: Job, sketch: Sketch | None) -> Valleys:
+    """For numbered `labels` (1, n).
+
+    The built-in k-means needs no `sketch`: it cuts straight and in the middle. Another clusterer
+    may be stable by decree, so its faint valleys count as none.
     """
     clustering, _ = Clustering(data, labels.with_noise("drop"), job).chunk(slice(0, 1))
     if clustering.partition.size > MOST_CLUSTERS:
-        return True
+        return Valleys.SURE
     counts = _profiles(clustering)
     is_straight, valleys, peaks = _along_lines(counts)
     is_level = valleys > _HIGHEST_VALLEY * peaks
+    is_faint = peaks - valleys < _SURE_ERRORS * np.sqrt(peaks + valleys)
     if sketch is None:
-        return not (is_straight & is_level).any()
-    is_level |= peaks - valleys < _SURE_ERRORS * np.sqrt(peaks + valleys)
+        if (is_straight & is_level).any():
+            return Valleys.NONE
+        return Valleys.FAINT if (is_straight & is_faint).any() else Valleys.SURE
     mixing, is_dense = _along_borders(sketch, sketch.labels(labels.stored)[0], len(counts))
-    is_cut = (mixing > 0) & np.where(is_straight, is_level, is_dense)
-    return not (is_cut | (mixing > _MOST_MIXING)).any()
+    is_cut = (mixing > 0) & np.where(is_straight, is_level | is_faint, is_dense)
+    return Valleys.NONE if (is_cut | (mixing > _MOST_MIXING)).any() else Valleys.SURE
 
 
 def valley_credit(points: Array, labels: np.ndarray) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,12 +16,18 @@ from .._core.features import Features
 from .._core.job import Job
 from ..significance.unimodal import UNIMODAL, Draw
 from .sketch import Sketch
+from .valleys import Valleys
 
 # Below the usual 5%, as the number of clusters that is tested was chosen for looking good.
 _LEVEL = 0.02
 # Null sets are drawn in rounds, for as long as the p-value is within this factor of the level.
 _ROUNDS, _SETS_PER_ROUND, _CLOSE_CALL = 8, 20, 8
 _RESTARTS = 4
+_DOUBTS = {
+    None: "nothing is stable",
+    Valleys.NONE: "what is stable cuts through dense data",
+    Valleys.FAINT: "what is stable has only faint valleys",
+}
 
 
 class Verdict(NamedTuple):
@@ -36,8 +43,8 @@ def by_stability(name: str, stable: Any, first: Any, has_valleys: bool) -> Verdi
     return Verdict(True, f"{name} = {stable} is stable{valleys}{finer}")
 
 
-def by_test(sketch: Sketch, clusters: int, is_any_stable: bool, random: Random) -> Verdict:
-    """For data on which nothing is stable with valleys, and whose first candidate has `clusters`.
+def by_test(sketch: Sketch, clusters: int, stable: Iterable[Valleys], random: Random) -> Verdict:
+    """For data with no sure valleys where they are `stable`. The first candidate has `clusters`.
 
     The question is about the data, so k-means asks it: the caller's clusterer may be slow, or may
     know only their own objects.
@@ -45,7 +52,7 @@ def by_test(sketch: Sketch, clusters: int, is_any_stable: bool, random: Random) 
     if clusters < 2:
         return Verdict(False, "no parameter yields two clusters")
     pvalue = _unimodal_pvalue(sketch.features.array, min(clusters, sketch.size), random)
-    doubt = "what is stable cuts through dense data" if is_any_stable else "nothing is stable"
+    doubt = _DOUBTS[max(stable, default=None)]
     has_clusters = pvalue < _LEVEL
     link, tighter = ("but", "tighter") if has_clusters else ("and", "no tighter")
     shown = "p < 0.001" if pvalue < 0.001 else f"p = {pvalue:.2g}"
