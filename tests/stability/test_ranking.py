@@ -146,7 +146,7 @@ def test_chance_dips_along_a_rod_are_no_clusters():
     rods = (np.random.default_rng(seed).random((200, 2)) * [6, 1] for seed in range(10))
     results = [cc.instability(X, [2, 3, 4], rng=0) for X in rods]
     assert sum("faint valleys" in result.reason for result in results) >= 3
-    assert sum(result.best is not None for result in results) <= 1
+    assert sum(result.best is not None for result in results) <= 2
     assert all(result.best or not result.separated for result in results)
 
 

@@ -31,8 +31,9 @@ _BINS_PER_GAP, _BINS = 8, 10
 _VALLEY_REACH = 2
 # With more of their points across the midpoint, the line says nothing about two clusters.
 _MOST_CROSSING = 0.05
-# A valley this many standard errors below the peak is no chance dip.
-_SURE_ERRORS = 3
+# A valley this many standard errors below the peak is no chance dip. Less will do where
+# k-means has found it again in every copy.
+_SURE_ERRORS, _SURE_IF_FOUND = 3, 2.5
 # With more of their neighbours in each other, two clusters are one cloud, whatever the line shows.
 # In many dimensions, the line between the centroids of any two sets of points has a valley.
 _MOST_MIXING = 1 / 3
@@ -56,7 +57,8 @@ def valleys_between(data: Features, labels: Labels, job: Job, sketch: Sketch | N
     counts = _profiles(clustering)
     is_straight, valleys, peaks = _along_lines(counts)
     is_level = valleys > _HIGHEST_VALLEY * peaks
-    is_faint = peaks - valleys < _SURE_ERRORS * np.sqrt(peaks + valleys)
+    errors = _SURE_IF_FOUND if sketch is None else _SURE_ERRORS
+    is_faint = peaks - valleys < errors * np.sqrt(peaks + valleys)
     if sketch is None:
         if (is_straight & is_level).any():
             return Valleys.NONE
