@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .._backend.blocks import batches
-from .._backend.ops import arange, as_int, at_least, cast, empty, join, lookup, put
+from .._backend.ops import arange, as_int, at_least, at_most, cast, empty, join, lookup, put
 from .._backend.placement import Array, namespace, to_device_of, to_host, widen
 
 # Quantiles are tabled at evenly spaced normal scores, which crowds them into the tails.
@@ -57,7 +57,7 @@ class UnimodalQuantiles:
     def at(self, scores: Array) -> Array:
         """The values (..., d) that have these normal scores."""
         places = at_least((scores + _REACH) * (_CELLS / (2 * _REACH)), 0.0)
-        cells = as_int(-at_least(-places, 1.0 - _CELLS))
+        cells = as_int(at_most(places, _CELLS - 1.0))
         places -= cast(cells, places.dtype)
         cells += self._starts
         low = lookup(self._table, cells)

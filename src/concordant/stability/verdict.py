@@ -51,7 +51,7 @@ def by_test(sketch: Sketch, clusters: int, stable: Iterable[Valleys], random: Ra
     """
     if clusters < 2:
         return Verdict(False, "no parameter yields two clusters")
-    pvalue = _unimodal_pvalue(sketch.features.array, min(clusters, sketch.size), random)
+    pvalue = _unimodal_pvalue(sketch.features, min(clusters, sketch.size), random)
     doubt = _DOUBTS[max(stable, default=None)]
     has_clusters = pvalue < _LEVEL
     link, tighter = ("but", "tighter") if has_clusters else ("and", "no tighter")
@@ -60,7 +60,7 @@ def by_test(sketch: Sketch, clusters: int, stable: Iterable[Valleys], random: Ra
     return Verdict(has_clusters, reason, pvalue)
 
 
-def _unimodal_pvalue(points: Array, k: int, random: Random) -> float:
+def _unimodal_pvalue(data: Features, k: int, random: Random) -> float:
     """The test of `monte_carlo_test`, with a normal curve through the null to spare most sets."""
     from scipy.special import stdtr
 
@@ -68,16 +68,16 @@ def _unimodal_pvalue(points: Array, k: int, random: Random) -> float:
         return fit_kmeans(sets, k, random, Job(progress=False), _RESTARTS).inertia
 
     def a_round(draw: Draw) -> np.ndarray:
-        parts = set_batches(_SETS_PER_ROUND, points.shape[1] * points.shape[2], points)
+        parts = set_batches(_SETS_PER_ROUND, data.n * data.d, data.array)
         return to_host(join([inertia(draw(part.stop - part.start)) for part in parts]))
 
-    own, kinds = to_host(inertia(points)), [kind(Features(points), random) for kind in UNIMODAL]
+    own, kinds = to_host(inertia(data.array)), [kind(data, random) for kind in UNIMODAL]
     null = np.empty((len(kinds), 0))
     for _ in range(_ROUNDS):
         null = np.hstack([null, [a_round(draw) for draw in kinds]])
         count = null.shape[1]
         # The points' sum of squares is their number, so a spread below this one is rounding.
-        spread = np.maximum(null.std(axis=1, ddof=1), 1e-6 * points.shape[1])
+        spread = np.maximum(null.std(axis=1, ddof=1), 1e-6 * data.n)
         pvalue = stdtr(count - 1, (own - null.mean(axis=1)) / spread / (1 + 1 / count) ** 0.5).max()
         if not _LEVEL / _CLOSE_CALL < pvalue < _LEVEL * _CLOSE_CALL:
             break
